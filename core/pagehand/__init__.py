@@ -1,0 +1,1 @@
+"""Python agents that run in a web page."""

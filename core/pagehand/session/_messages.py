@@ -1,0 +1,126 @@
+"""Provider-neutral history. Only adapters know a wire format."""
+
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, JsonValue
+
+
+class Frozen(BaseModel):
+    """Immutable data whose validator is built on first use, which keeps imports quick."""
+
+    model_config = ConfigDict(frozen=True, defer_build=True, extra="forbid")
+
+
+class Source(Frozen):
+    """Something that a tool read, and that an answer may therefore cite."""
+
+    url: str
+    title: str
+    excerpt: str = ""
+
+
+class Page(Frozen):
+    """Where the visitor is."""
+
+    url: str
+    title: str = ""
+
+
+class Text(Frozen):
+    type: Literal["text"] = "text"
+    text: str
+    opaque: JsonValue = None
+
+
+class Reasoning(Frozen):
+    type: Literal["reasoning"] = "reasoning"
+    text: str
+    opaque: JsonValue = None
+
+
+class ToolCall(Frozen):
+    """A call as the model wrote it: `arguments` is JSON text, and may be malformed.
+
+    The session assigns `call_id`. An adapter that needs the provider's id keeps it in `opaque`.
+    """
+
+    type: Literal["tool_call"] = "tool_call"
+    name: str
+    arguments: str = "{}"
+    call_id: str = ""
+    opaque: JsonValue = None
+
+
+Part = Annotated[Text | Reasoning | ToolCall, Field(discriminator="type")]
+
+
+class UserMessage(Frozen):
+    """A prompt or, with `note`, a correction or summary that the session wrote."""
+
+    role: Literal["user"] = "user"
+    text: str
+    page: Page | None = None
+    note: bool = False
+
+    @property
+    def content(self) -> str:
+        """What a model reads."""
+        if self.page is None:
+            return self.text
+        return f"{self.text}\n\n[The visitor is on this page: {self.page.model_dump_json()}]"
+
+
+class AssistantMessage(Frozen):
+    """A model's turn or, with `note`, the session's closing of a turn that had no answer."""
+
+    role: Literal["assistant"] = "assistant"
+    parts: tuple[Part, ...]
+    provider: str = ""
+    note: bool = False
+
+    @property
+    def text(self) -> str:
+        return "".join(part.text for part in self.parts if part.type == "text")
+
+    @property
+    def calls(self) -> list[ToolCall]:
+        return [part for part in self.parts if part.type == "tool_call"]
+
+    def parts_for(self, provider: str) -> tuple[Part, ...]:
+        """The parts that may go to `provider`: reasoning and opaque data only if it made them."""
+        if provider == self.provider:
+            return self.parts
+        return tuple(
+            part.model_copy(update={"opaque": None})
+            for part in self.parts
+            if part.type != "reasoning"
+        )
+
+
+Outcome = Literal["ok", "denied", "invalid_arguments", "retry", "failed", "unknown"]
+
+_OUTCOME_LABELS: dict[Outcome, str] = {
+    "ok": "",
+    "denied": "Denied, not run: ",
+    "invalid_arguments": "Invalid arguments, not run: ",
+    "retry": "Try again: ",
+    "failed": "Failed: ",
+    "unknown": "Effect unknown: ",
+}
+
+
+class ToolResult(Frozen):
+    role: Literal["tool"] = "tool"
+    call_id: str
+    name: str
+    text: str
+    outcome: Outcome = "ok"
+    sources: tuple[Source, ...] = ()
+
+    @property
+    def content(self) -> str:
+        """What a model reads. Never empty, which some providers refuse."""
+        return _OUTCOME_LABELS[self.outcome] + self.text or "(no output)"
+
+
+Message = Annotated[UserMessage | AssistantMessage | ToolResult, Field(discriminator="role")]

@@ -1,0 +1,106 @@
+"""What passes between a session and a model."""
+
+from collections.abc import AsyncGenerator, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal, Protocol
+
+from ._messages import Frozen, Message, Part
+
+Purpose = Literal["answer", "summary"]
+
+ErrorKind = Literal[
+    "key",  # missing, wrong or not allowed
+    "quota",  # out of credit, or past a daily cap
+    "rate",
+    "overflow",  # the request is larger than the model's context
+    "overload",  # the provider's own failure
+    "network",  # unreachable, refused by CORS, stalled or cut off
+    "request",  # refused for any other reason
+    "response",  # not the format that was expected
+]
+
+
+class ModelError(Exception):
+    """A failed request. Visitors see the message, so it says what to do and holds no key."""
+
+    def __init__(self, kind: ErrorKind, message: str, *, retry_after: float | None = None) -> None:
+        super().__init__(message)
+        self.kind: ErrorKind = kind
+        self.retry_after = retry_after
+
+
+@dataclass(frozen=True, slots=True)
+class ToolSpec:
+    """A tool as a model sees it. `parameters` is a JSON Schema."""
+
+    name: str
+    description: str
+    parameters: dict[str, Any]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class ModelRequest:
+    """Everything that an adapter needs for one request.
+
+    With `final`, the model may call no tool but `output_tool`. The definitions are still
+    listed, because providers refuse a history of calls without them.
+    """
+
+    messages: Sequence[Message]
+    agent: str = ""
+    purpose: Purpose = "answer"
+    instructions: str = ""
+    tools: Sequence[ToolSpec] = ()
+    final: bool = False
+    output_tool: str | None = None
+    output_schema: dict[str, Any] | None = None
+    max_output_tokens: int | None = None
+
+
+class Tokens(Frozen):
+    """One response's tokens. `input` includes both cache counts, and `output` the reasoning."""
+
+    input: int
+    output: int
+    cache_read: int = 0
+    cache_write: int = 0
+    reasoning: int = 0
+    estimated: bool = False
+
+
+class ModelResponse(Frozen):
+    """A response that arrived whole. `provider` names who may get its opaque data back."""
+
+    type: Literal["response"] = "response"
+    parts: tuple[Part, ...]
+    finish: Literal["stop", "length", "refusal"] = "stop"
+    tokens: Tokens | None = None
+    cost: float | None = None
+    provider: str = ""
+
+
+class Delta(Frozen):
+    """Provisional text, shown while the response is on its way."""
+
+    type: Literal["text_delta", "reasoning_delta"] = "text_delta"
+    text: str
+
+
+class Model(Protocol):
+    """Inference.
+
+    Three attributes are optional: `origins`, which a browser build must let it reach, and
+    `name` and `provider`, which label traces.
+    """
+
+    @property
+    def id(self) -> str:
+        """Where a chat's text goes. It is stored, so it is stable and holds no credential."""
+        ...
+
+    def stream(self, request: ModelRequest) -> AsyncGenerator[Delta | ModelResponse, None]:
+        """Make one attempt: yield deltas and then one response, or raise `ModelError`.
+
+        The session decides on retries. Closing the generator aborts the request.
+        """
+        ...
