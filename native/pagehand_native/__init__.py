@@ -1,0 +1,1 @@
+"""What never reaches a browser: the command line, site build, indexer, relay and terminal."""

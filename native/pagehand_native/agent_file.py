@@ -1,0 +1,55 @@
+"""Imports an owner's agent file on CPython, as the worker does in the browser."""
+
+from __future__ import annotations
+
+import importlib.util
+import sys
+import traceback
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from pagehand_native.errors import UserError
+
+if TYPE_CHECKING:
+    from pagehand import Agent
+
+
+def find_agent_file(named: Path | None) -> Path | None:
+    """The file that the user named, or else `agent.py` in the current folder if there is one."""
+    default = Path("agent.py")
+    return named or (default if default.is_file() else None)
+
+
+def load_agent(path: str | Path) -> Agent:
+    """Run the file, with its folder on the import path, and return its `agent`."""
+    from pagehand import Agent
+
+    file = Path(path).resolve()
+    if not file.is_file():
+        raise UserError(f"There is no agent file at {path}. `pagehand init` writes one.")
+    spec = importlib.util.spec_from_file_location(file.stem, file)
+    if spec is None or spec.loader is None:
+        raise UserError(f"{path} is not a Python file. Name the .py file that defines `agent`.")
+    module = importlib.util.module_from_spec(spec)
+    # Both stay in place: tools import their neighbours, and pydantic resolves hints, later on.
+    sys.path.insert(0, str(file.parent))
+    sys.modules[spec.name] = module
+    try:
+        # Not `exec_module`: its bytecode cache misses an edit made within the same second.
+        exec(compile(file.read_bytes(), file, "exec", dont_inherit=True), vars(module))
+    except (Exception, SystemExit) as error:
+        raise UserError(f"{path} failed to load.\n{_explain(error)}") from error
+    agent = getattr(module, "agent", None)
+    if not isinstance(agent, Agent):
+        raise UserError(f"{path} defines no agent. Add `agent = Agent(...)` at its top level.")
+    return agent
+
+
+def _explain(error: BaseException) -> str:
+    owner_frames = error.__traceback__ and error.__traceback__.tb_next
+    text = "".join(traceback.format_exception(type(error), error, owner_frames)).rstrip()
+    if not isinstance(error, ModuleNotFoundError):
+        return text
+    if error.name in ("js", "pyodide"):
+        return f"{text}\n`{error.name}` exists only in the browser: import it inside a function."
+    return f"{text}\nThe agent file also runs on this computer: pip install its requirements here."
