@@ -1,0 +1,50 @@
+"""The transport on CPython."""
+
+from collections.abc import AsyncGenerator, AsyncIterator, Iterator, Mapping
+from contextlib import aclosing, asynccontextmanager, contextmanager
+from functools import cache
+
+import httpx
+
+from ._response import NetworkError, Response, Stalled
+
+# Loading the root certificates takes longer than all the rest of a request.
+_tls = cache(httpx.create_ssl_context)
+
+
+@asynccontextmanager
+async def send(
+    method: str,
+    url: str,
+    headers: Mapping[str, str],
+    body: bytes | None,
+    stall: float,
+    follow_redirects: bool,
+) -> AsyncIterator[Response]:
+    # A client for each request: nothing outlives an event loop, no cookie is kept, and httpx's
+    # pool, which scans all its connections at every request, stays small on a busy relay.
+    async with httpx.AsyncClient(verify=_tls(), timeout=stall) as client:
+        with _as_network_error(stall):
+            request = client.build_request(method, url, headers=headers, content=body)
+            reply = await client.send(request, stream=True, follow_redirects=follow_redirects)
+        async with aclosing(reply), aclosing(_chunks(reply, stall)) as chunks:
+            yield Response(reply.status_code, dict(reply.headers), str(reply.url), chunks)
+
+
+async def _chunks(reply: httpx.Response, stall: float) -> AsyncGenerator[bytes, None]:
+    with _as_network_error(stall):
+        async for chunk in reply.aiter_bytes():
+            yield chunk
+
+
+@contextmanager
+def _as_network_error(stall: float) -> Iterator[None]:
+    try:
+        yield
+    except httpx.TimeoutException:
+        raise Stalled(stall) from None
+    except (httpx.LocalProtocolError, httpx.InvalidURL, UnicodeError):
+        # These quote the offending value, which may be a key.
+        raise NetworkError("the address or a header has a character that HTTP forbids") from None
+    except httpx.HTTPError as error:
+        raise NetworkError(str(error) or "the connection was lost") from None

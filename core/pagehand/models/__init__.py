@@ -1,0 +1,39 @@
+"""Sources of inference. Each is imported when it is first named, so a page loads only its own."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from ._anthropic import Anthropic
+    from ._fallback import Fallback
+    from ._gemini import Gemini
+    from ._openai_chat import OpenAIChat
+    from ._openai_responses import OpenAIResponses
+    from ._relay import Relay
+    from ._search_answers import SearchAnswers
+
+__all__ = [
+    "Anthropic",
+    "Fallback",
+    "Gemini",
+    "OpenAIChat",
+    "OpenAIResponses",
+    "Relay",
+    "SearchAnswers",
+]
+
+_MODULES = {
+    "Anthropic": "._anthropic",
+    "Fallback": "._fallback",
+    "Gemini": "._gemini",
+    "OpenAIChat": "._openai_chat",
+    "OpenAIResponses": "._openai_responses",
+    "Relay": "._relay",
+    "SearchAnswers": "._search_answers",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(_MODULES[name], __name__), name)
