@@ -1,0 +1,1 @@
+"""What `build.py` runs: makes the files that ship to browsers, and the distribution."""

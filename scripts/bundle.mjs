@@ -1,0 +1,93 @@
+// Bundles one part of web/ into a flat folder: `node scripts/bundle.mjs NAME OUT`.
+// Beside the code it writes entries.json, which maps each entry's name to its file,
+// and licenses.txt, for the npm packages that went in.
+
+import { copyFile, readdir, readFile, writeFile } from "node:fs/promises";
+import { basename, join } from "node:path";
+import * as esbuild from "esbuild";
+
+/**
+ * Each entry is bundled on its own, and gets a hashed name unless it is `stable`.
+ * @typedef {{name: string, file: string, stable?: boolean, options?: esbuild.BuildOptions}} Entry
+ * @type {Record<string, {entries: Entry[], copy?: string[]}>}
+ */
+const BUNDLES = {
+  widget: {
+    entries: [
+      { name: "pagehand", file: "web/pagehand.js", stable: true, options: { splitting: true } },
+      { name: "worker", file: "web/worker.js" },
+    ],
+    copy: ["web/pagehand.d.ts"],
+  },
+  semantic: {
+    entries: [{ name: "worker", file: "web/semantic/worker.js", stable: true }],
+    copy: ["node_modules/onnxruntime-web/dist/ort-wasm-simd-threaded.wasm"],
+  },
+};
+
+/** @type {esbuild.Plugin} */
+const cssAsText = {
+  name: "css-as-text",
+  setup(build) {
+    build.onLoad({ filter: /\.css$/ }, async ({ path }) => {
+      const { outputFiles } = await esbuild.build({
+        entryPoints: [path],
+        bundle: true,
+        minify: true,
+        write: false,
+        target: ["chrome111", "firefox115", "safari16.4"],
+      });
+      return { contents: outputFiles[0].text.trim(), loader: "text" };
+    });
+  },
+};
+
+/** @param {Entry} entry @param {string} outdir */
+async function bundle({ name, file, stable, options }, outdir) {
+  const { metafile } = await esbuild.build({
+    entryPoints: { [name]: file },
+    entryNames: stable ? "[name]" : "[name]-[hash]",
+    outdir,
+    bundle: true,
+    format: "esm",
+    target: "es2022",
+    minify: true,
+    charset: "utf8",
+    legalComments: "none",
+    loader: { ".wasm": "file" },
+    plugins: [cssAsText],
+    logLevel: "warning",
+    ...options,
+    metafile: true,
+  });
+  const { outputs, inputs } = metafile;
+  const [output] = Object.keys(outputs).filter((path) => outputs[path].entryPoint === file);
+  return { output: basename(output), inputs: Object.keys(inputs) };
+}
+
+/** @param {string} folder an npm package */
+async function licenseOf(folder) {
+  const { name, version, license } = JSON.parse(await readFile(`${folder}/package.json`, "utf8"));
+  const files = (await readdir(folder)).filter((file) => /^(licen[cs]e|notice)/i.test(file));
+  const texts = await Promise.all(files.map((file) => readFile(join(folder, file), "utf8")));
+  return `==== ${name} ${version} (${license}) ====\n\n${texts.join("\n")}\n`;
+}
+
+const [name, outdir] = process.argv.slice(2);
+const { entries, copy = [] } = BUNDLES[name];
+/** @type {Record<string, string>} */
+const outputs = {};
+const sources = [...copy];
+for (const entry of entries) {
+  const { output, inputs } = await bundle(entry, outdir);
+  outputs[entry.name] = output;
+  sources.push(...inputs);
+}
+for (const file of copy) await copyFile(file, join(outdir, basename(file)));
+
+const packages = new Set(
+  sources.flatMap((s) => s.match(/^.*node_modules\/(?:@[^/]+\/)?[^/]+/) ?? []),
+);
+const licenses = await Promise.all([...packages].sort().map(licenseOf));
+await writeFile(join(outdir, "licenses.txt"), licenses.join("\n"));
+await writeFile(join(outdir, "entries.json"), JSON.stringify(outputs));

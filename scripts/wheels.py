@@ -1,0 +1,44 @@
+"""The wheels that run in a browser: the pinned third-party ones, and the slim wheel of core/."""
+
+import shutil
+import subprocess
+import sys
+import tempfile
+import tomllib
+from pathlib import Path
+
+from hatchling.builders.wheel import WheelBuilder
+
+from scripts.cache import ROOT, cached
+
+PINS = ROOT / "scripts" / "browser-requirements.txt"
+# pagehand_native.site.requirements asks for the same when it fetches an owner's requirements.
+PYODIDE_TARGET = ["--platform=pyemscripten_2026_0_wasm32", "--python-version=3.14"]
+
+
+def browser_wheels() -> Path:
+    """A folder of the pinned wheels, each checked against its hash."""
+
+    def download(out: Path) -> None:
+        pip = [sys.executable, "-m", "pip", "download", "-qq", "--only-binary=:all:", "--no-deps"]
+        subprocess.run([*pip, *PYODIDE_TARGET, "-r", PINS, "-d", out], check=True)
+
+    return cached("wheels", [PINS], download)
+
+
+def core_wheel() -> Path:
+    """A wheel of core/ alone, which needs only pydantic: for `micropip.install` in any Pyodide."""
+    inputs = [ROOT / "core", ROOT / "pyproject.toml", ROOT / "LICENSE", Path(__file__)]
+    return next(cached("core-wheel", inputs, _build_core).glob("*.whl"))
+
+
+def _build_core(out: Path) -> None:
+    full = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
+    shared = ("name", "version", "description", "license", "requires-python")
+    project = {key: full[key] for key in shared}
+    project["dependencies"] = [d for d in full["dependencies"] if d.startswith("pydantic")]
+    with tempfile.TemporaryDirectory() as source:
+        shutil.copytree(ROOT / "core" / "pagehand", Path(source, "pagehand"))
+        shutil.copy(ROOT / "LICENSE", source)
+        builder = WheelBuilder(source, config={"project": project})
+        list(builder.build(directory=str(out), versions=["standard"]))
