@@ -53,9 +53,11 @@ class _Exchange:
         timer = js.setTimeout(self.abort, self._stall * 1000)
         try:
             return await promise
-        except JsException:
+        except JsException as error:
             if self.signal.aborted:
                 raise Stalled(self._stall) from None
+            if "Agent(origins=" in error.message:  # The worker's own guard names the remedy.
+                raise NetworkError(error.message.rstrip(".")) from None
             # Browsers hide the cause, and for a malformed header they quote its value.
             raise NetworkError("it is unreachable, or does not allow this site (CORS)") from None
         finally:

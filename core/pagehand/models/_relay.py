@@ -1,0 +1,136 @@
+"""The page's side of the owner's relay, and the format that the two speak."""
+
+from collections.abc import AsyncGenerator, Awaitable, Callable, Iterator
+from contextlib import aclosing
+from contextvars import ContextVar
+from dataclasses import KW_ONLY, dataclass
+from typing import Any, Literal
+
+from pydantic import ValidationError
+
+from .. import _http
+from ..session import (
+    Delta,
+    ErrorKind,
+    Message,
+    Model,
+    ModelError,
+    ModelRequest,
+    ModelResponse,
+    Purpose,
+)
+from ..session._messages import Frozen
+from ._adapter import checked_url
+from ._fallback import Fallback
+from ._stream import Exchange, Reader
+
+# What a host decides for every `Relay` of the agent that it runs, children included.
+address: ContextVar[str | None] = ContextVar("address", default=None)
+direct: ContextVar[bool] = ContextVar("direct", default=False)
+page_token: ContextVar[Callable[[], Awaitable[str]] | None] = ContextVar("token", default=None)
+
+_STALL_SECONDS = 60  # A relay that is waiting for its upstream says so more often than this.
+
+
+class RelayRequest(Frozen):
+    """All that a page may choose. The relay takes the rest from its own copy of the agent."""
+
+    version: Literal[1]
+    agent: str
+    purpose: Purpose = "answer"
+    tools: tuple[str, ...] = ()
+    final: bool = False
+    messages: tuple[Message, ...]
+
+
+class RelayFailure(Frozen):
+    """The body of a refusal, or the last event of a stream that failed."""
+
+    type: Literal["error"] = "error"
+    kind: ErrorKind
+    message: str
+    retry_after: float | None = None
+
+
+@dataclass(frozen=True)
+class Relay:
+    """Inference through `pagehand relay` at `url`, which calls `upstream` with a key of its own.
+
+    `origin` is for callers outside a browser, which must name an origin that the relay allows.
+    """
+
+    url: str
+    upstream: Model | None = None
+    _: KW_ONLY
+    origin: str | None = None
+
+    def __post_init__(self) -> None:
+        checked_url(self.url)
+
+    @property
+    def id(self) -> str:
+        return f"relay:{self.url.rstrip('/')}"
+
+    @property
+    def origins(self) -> tuple[str, ...]:
+        return (_http.origin_of(self.url),)
+
+    async def stream(self, request: ModelRequest) -> AsyncGenerator[Delta | ModelResponse, None]:
+        if direct.get() and self.upstream:
+            events = self.upstream.stream(request)
+        else:
+            exchange = _RelayExchange(address.get() or self.url, _RelayReader())
+            events = exchange.stream(await self._headers(), _body(request), _STALL_SECONDS)
+        async with aclosing(events):
+            async for event in events:
+                yield event
+
+    async def _headers(self) -> dict[str, str]:
+        headers = {"origin": self.origin} if self.origin else {}
+        if get_token := page_token.get():
+            headers["authorization"] = f"Bearer {await get_token()}"
+        return headers
+
+
+def relays_in(model: object) -> list[Relay]:
+    if isinstance(model, Fallback):
+        return [relay for choice in model.models for relay in relays_in(choice)]
+    return [model] if isinstance(model, Relay) else []
+
+
+def _body(request: ModelRequest) -> bytes:
+    relayed = RelayRequest(
+        version=1,
+        agent=request.agent,
+        purpose=request.purpose,
+        tools=tuple(tool.name for tool in request.tools),
+        final=request.final,
+        messages=tuple(request.messages),
+    )
+    # No model reads a result's sources, and they would count against the relay's limits.
+    return relayed.model_dump_json(exclude={"messages": {"__all__": {"sources"}}}).encode()
+
+
+class _RelayExchange(Exchange):
+    network_advice = "Try again. If it lasts, the site's relay is down or lacks this --origin."
+
+    def error(self, body: Any, status: int | None = None, wait: float | None = None) -> ModelError:
+        try:
+            failure = RelayFailure.model_validate(body)
+        except ValidationError:  # It comes from a proxy in front of the relay.
+            return super().error(body, status, wait)
+        return ModelError(failure.kind, failure.message, retry_after=failure.retry_after)
+
+
+class _RelayReader(Reader):
+    _response: ModelResponse | None = None
+
+    def read(self, event: dict[str, Any]) -> Iterator[Delta]:
+        if event["type"] == "response":
+            self._response = ModelResponse.model_validate(event)
+            self.ended = True
+        else:
+            yield Delta.model_validate(event)
+
+    def response(self) -> ModelResponse | None:
+        return self._response
