@@ -1,0 +1,152 @@
+"""The index's files, each fetched when a query first needs it.
+
+All are zlib-compressed JSON, so their size does not depend on the host, and a checksum tells them
+from an error page. Passages are numbered through the site, page after page.
+
+- `meta.bin`: a `Meta`.
+- `words-N.bin`: one range of the sorted keys. A stem has an `Entry`, another form of a word has
+  its stem, and "/" plus a page's path has the page's number.
+- `text-N.bin`: one range of the passages.
+- `spelling-X.bin`: the words that start with code point X, most frequent first.
+"""
+
+import asyncio
+import json
+import zlib
+from bisect import bisect_right
+from pathlib import Path
+from typing import Any, NamedTuple, TypedDict
+
+from .. import _http
+
+VERSION = 1
+LARGEST_FILE = 20_000_000
+_FILES_KEPT = 400
+
+
+class SearchError(Exception):
+    """The index cannot be read. The message says why, and what to do."""
+
+
+class MissingFile(SearchError):
+    """A file is not there, or is not ours: the site may have been deployed again."""
+
+
+class Meta(TypedDict):
+    version: int
+    first_words: list[str]  # of each words file
+    first_passages: list[int]  # of each text file
+    page_starts: list[int]  # each page's first passage, and then the number of passages
+    listings: list[int]  # pages that are mostly links
+    release_notes: list[int]
+    initials: str  # those that have a spelling file
+    stop_words: list[str]
+
+
+class Entry(NamedTuple):
+    """Where a stem occurs. Numbers are stored as the gaps between them."""
+
+    passage_count: int  # also counts those that a very common stem does not list
+    passage_gaps: list[int]
+    passage_weights: list[int]
+    page_gaps: list[int]  # pages with the stem in their title, path or incoming links
+    page_weights: list[int]
+
+
+class Passage(NamedTuple):
+    path: str
+    title: str
+    anchor: str
+    heading: str
+    text: str
+
+
+async def read_file(folder: str | Path, name: str) -> bytes:
+    """A file from a folder on disk, or from a folder's URL."""
+    if isinstance(folder, Path):
+        try:
+            return (folder / name).read_bytes()
+        except OSError as error:
+            raise MissingFile(
+                f"Cannot read {folder / name}: {error.strerror}. Run `pagehand build`."
+            ) from error
+    try:
+        async with _http.request("GET", folder + name) as response:
+            if response.status != 200:
+                raise MissingFile(
+                    f"The site answered {response.status} for its search index. Try again later."
+                )
+            return await response.read(LARGEST_FILE)
+    except _http.NetworkError as error:
+        raise SearchError(
+            f"The search index did not load: {error}. Check the connection and try again."
+        ) from error
+
+
+class Index:
+    """One build's index."""
+
+    def __init__(self, folder: str | Path, name: str, meta: Meta) -> None:
+        self.name = name
+        self.meta = meta
+        self.passage_count = meta["page_starts"][-1]
+        self.stop_words = frozenset(meta["stop_words"])
+        self._folder = folder
+        self._loads: dict[str, asyncio.Future[Any]] = {}
+
+    @classmethod
+    async def open(cls, folder: str | Path, name: str) -> "Index":
+        meta = await _load(folder, f"{name}meta.bin")
+        if meta["version"] != VERSION:
+            raise SearchError(
+                "The search index is from another version of Pagehand. "
+                "Reload the page, or run `pagehand build` again."
+            )
+        return cls(folder, name, meta)
+
+    async def lookup(self, key: str) -> Any:
+        shard = max(bisect_right(self.meta["first_words"], key) - 1, 0)
+        return (await self._file(f"words-{shard}")).get(key)
+
+    async def stem(self, word: str) -> tuple[str, Entry] | None:
+        """The stem of a word that the site has, and where it occurs."""
+        found = await self.lookup(word)
+        if isinstance(found, str):
+            word, found = found, await self.lookup(found)
+        return (word, Entry(*found)) if found else None
+
+    async def words_starting(self, initial: str) -> list[str]:
+        if initial not in self.meta["initials"]:
+            return []
+        return list(await self._file(f"spelling-{ord(initial):x}"))
+
+    async def passage(self, number: int) -> Passage:
+        firsts = self.meta["first_passages"]
+        block = bisect_right(firsts, number) - 1
+        return Passage(*(await self._file(f"text-{block}"))[number - firsts[block]])
+
+    def page_of(self, passage: int) -> int:
+        return bisect_right(self.meta["page_starts"], passage) - 1
+
+    def passages_of(self, page: int) -> range:
+        return range(*self.meta["page_starts"][page : page + 2])
+
+    async def _file(self, name: str) -> Any:
+        """Concurrent readers share one fetch, and one that failed is not remembered."""
+        load = self._loads.pop(name, None)
+        if load is None or (load.done() and (load.cancelled() or load.exception())):
+            load = asyncio.ensure_future(_load(self._folder, f"{self.name}{name}.bin"))
+        self._loads[name] = load
+        if len(self._loads) > _FILES_KEPT:
+            del self._loads[next(iter(self._loads))]
+        # Shielded, so that a query that is stopped does not fail another that shares the file.
+        return await asyncio.shield(load)
+
+
+async def _load(folder: str | Path, name: str) -> Any:
+    try:
+        return json.loads(zlib.decompress(await read_file(folder, name)))
+    except zlib.error as error:
+        raise MissingFile(
+            f"The search index's {name} is damaged or missing. Build and upload the site again."
+        ) from error

@@ -1,0 +1,154 @@
+"""A built site, to search and to read."""
+
+import asyncio
+import json
+from collections.abc import Awaitable, Callable
+from pathlib import Path
+from typing import NamedTuple, TypeVar
+from urllib.parse import quote, unquote, urlsplit
+
+from ._excerpt import excerpt
+from ._index import Index, MissingFile, Passage, SearchError, read_file
+from ._query import terms_of
+from ._rank import MOST_RESULTS, by_words
+
+LONGEST_QUESTION = 4_000
+PASSAGES_PER_PART = 20
+
+Nearest = Callable[[str, str], Awaitable[str | None]]
+"""Takes a question and an index's name. Gives JSON `[[passage, cosine], ...]`, or None for now."""
+
+T = TypeVar("T")
+
+
+class Hit(NamedTuple):
+    url: str
+    title: str
+    text: str
+    excerpt: str = ""
+
+
+class Part(NamedTuple):
+    """A stretch of a page, by section."""
+
+    sections: list[Hit]
+    number: int
+    count: int
+
+
+class Site:
+    """`files` is the site's `pagehand/` folder, as a path or a URL that ends in a slash.
+
+    Results link below `root`. `index` saves reading its name from the manifest.
+    """
+
+    def __init__(
+        self,
+        files: str | Path,
+        *,
+        root: str = "",
+        index: str | None = None,
+        nearest: Nearest | None = None,
+    ) -> None:
+        self._files = files
+        self._root = root
+        self._name = index
+        self._nearest = nearest
+        self._index: Index | None = None
+
+    async def search(self, question: str) -> list[Hit]:
+        """Up to ten passages, best first and at most two a page. None if it is off topic."""
+        if len(question) > LONGEST_QUESTION:
+            question = f"{question[: LONGEST_QUESTION // 2]} {question[-LONGEST_QUESTION // 2 :]}"
+        return await self._using_index(lambda index: self._search(question, index))
+
+    async def read(self, url: str, part: int | None = None) -> Part | None:
+        """A part of a page: by default the one with the URL's anchor. None if it is not indexed."""
+        return await self._using_index(lambda index: self._read(url, part, index))
+
+    async def _search(self, question: str, index: Index) -> list[Hit]:
+        terms = await terms_of(question, index)
+        ranked = await by_words(question, terms, index)
+        return [
+            self._hit(each.passage)._replace(excerpt=excerpt(each.passage.text, terms))
+            for each in ranked[:MOST_RESULTS]
+        ]
+
+    async def _read(self, url: str, part: int | None, index: Index) -> Part | None:
+        page = await self._page(url, index)
+        if page is None:
+            return None
+        numbers = index.passages_of(page)
+        count = -(-len(numbers) // PASSAGES_PER_PART)
+        if part is None:
+            part = 1
+            if anchor := unquote(url.partition("#")[2]):
+                anchors = [p.anchor for p in await asyncio.gather(*map(index.passage, numbers))]
+                part += anchors.index(anchor) // PASSAGES_PER_PART if anchor in anchors else 0
+        wanted = numbers[(part - 1) * PASSAGES_PER_PART : part * PASSAGES_PER_PART]
+        sections: list[Hit] = []
+        for hit in map(self._hit, await asyncio.gather(*map(index.passage, wanted))):
+            if sections and sections[-1][:2] == hit[:2]:
+                hit = hit._replace(text=f"{sections.pop().text}\n{hit.text}")
+            sections.append(hit)
+        return Part(sections, part, count)
+
+    async def _page(self, url: str, index: Index) -> int | None:
+        """Hosts serve one file under several addresses, and models shorten them."""
+        try:
+            address, root = urlsplit(url), urlsplit(self._root)
+        except ValueError:
+            return None
+        if address.netloc not in ("", root.netloc):
+            return None
+        path = unquote(f"{address.path}/".removeprefix(root.path)).strip("/")
+        for file in (path, f"{path}/index.html".lstrip("/"), f"{path}.html"):
+            if (page := await index.lookup(f"/{file}")) is not None:
+                return int(page)
+        return None
+
+    def _hit(self, passage: Passage) -> Hit:
+        url = self._root + quote(passage.path)
+        if passage.anchor:
+            url += "#" + quote(passage.anchor, safe="/:")
+        title = " \u203a ".join(dict.fromkeys(filter(None, (passage.title, passage.heading))))
+        return Hit(url, title, passage.text)
+
+    async def _using_index(self, work: Callable[[Index], Awaitable[T]]) -> T:
+        """Starts again on the new index if the site was deployed since this one was opened."""
+        name = self._name = self._name or await self._deployed_index()
+        try:
+            return await work(await self._open(name))
+        except MissingFile:
+            self._name = await self._deployed_index(replacing=name)
+            if self._name == name:
+                raise
+            return await work(await self._open(self._name))
+
+    async def _open(self, name: str) -> Index:
+        if self._index is None or self._index.name != name:
+            self._index = await Index.open(self._files, name)
+        return self._index
+
+    async def _deployed_index(self, replacing: str = "") -> str:
+        # The query gets past a cached manifest that still names the old index.
+        query = f"?after={quote(replacing)}" if replacing and isinstance(self._files, str) else ""
+        try:
+            return str(json.loads(await read_file(self._files, f"manifest.json{query}"))["index"])
+        except (ValueError, LookupError, TypeError) as error:
+            raise SearchError(
+                "The site's pagehand/manifest.json names no index. Run `pagehand build` again."
+            ) from error
+
+
+_current: Site | None = None
+
+
+def use_site(site: Site | None) -> None:
+    """Called by a host, to say which site `site_tools()` read."""
+    global _current
+    _current = site
+
+
+def current_site() -> Site | None:
+    return _current

@@ -1,0 +1,67 @@
+"""Text into words. The indexer and the reader must split alike, so both do it here."""
+
+import re
+import unicodedata
+from collections.abc import Iterator
+
+LONGEST_WORD = 64
+
+_HAN = "\u3005\u3400-\u9fff\U00020000-\U0003134f"
+_HIRAGANA = "\u3041-\u309f"
+# Thai, Lao, Burmese, Khmer, katakana and Hangul: no spaces, or none before a word's endings.
+_UNSPACED = (
+    f"{_HAN}{_HIRAGANA}\u0e01-\u0eff\u1000-\u109f\u1780-\u17d3\u30a1-\u30fa\u30fc\uac00-\ud7a3"
+)
+# `\w` leaves out the vowel signs of Hebrew, Arabic and Indic scripts.
+_SIGNS = "\u0300-\u036f\u05b0-\u05bd\u064b-\u065f\u0900-\u0963\u0966-\u0dff"
+
+# Left as strings for `re` to compile on first use: classes this wide would slow every start.
+_RUN = rf"([{_UNSPACED}]+)"
+_WORD = rf"(?:--(?=\w))?[\w{_SIGNS}]+(?:[.-][\w{_SIGNS}]+)*"
+_ACCENTS = "(?<=[a-z\u03b1-\u03c9\u0435])[\u0300-\u036f]+|[\u05b0-\u05bd\u064b-\u0652]"
+_ENDING = rf"[{_HIRAGANA}]+|[{_HAN}][{_HIRAGANA}]?|.[{_HIRAGANA}]|[{_HIRAGANA}]."
+_HUMP = r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})"
+_STROKES = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "\u0131": "i", "æ": "ae", "œ": "oe"})
+
+
+def tokens(text: str) -> Iterator[list[str]]:
+    """Each word in lower case, followed by its parts if it is an identifier.
+
+    Scripts without spaces give overlapping pairs of characters, which needs no dictionary.
+    """
+    runs = [text] if text.isascii() else re.split(_RUN, unicodedata.normalize("NFKC", text))
+    for position, run in enumerate(runs):
+        if position % 2:
+            yield from ([run[i : i + 2]] for i in range(max(len(run) - 1, 1)))
+            if len(run) > 1:
+                yield from ([character] for character in re.findall(f"[{_HAN}]", run))
+        else:
+            for word in re.findall(_WORD, run.replace("\u00ad", "")):
+                if forms := _with_parts(word):
+                    yield forms
+
+
+def _with_parts(word: str) -> list[str]:
+    forms = [word]
+    if not (word.isalpha() and word.islower()):
+        names = word.removeprefix("--").split(".")
+        pieces = [piece for name in names for piece in re.split("[-_]", name)]
+        forms += names + pieces + [part for piece in pieces for part in re.split(_HUMP, piece)]
+    return list(dict.fromkeys(form.lower() for form in forms if 0 < len(form) <= LONGEST_WORD))
+
+
+def fold(text: str) -> str:
+    """Without case and accents, which visitors often do not type."""
+    if text.isascii():
+        return text.lower()
+    bare = re.sub(_ACCENTS, "", unicodedata.normalize("NFKD", text.casefold()))
+    return unicodedata.normalize("NFC", bare).translate(_STROKES)
+
+
+def is_unspaced(word: str) -> bool:
+    return not word.isascii() and re.match(_RUN, word) is not None
+
+
+def is_fragment(word: str) -> bool:
+    """Whether this is likely less than a word: a lone Han character, or Japanese grammar."""
+    return not word.isascii() and re.fullmatch(_ENDING, word) is not None

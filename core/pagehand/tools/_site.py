@@ -1,0 +1,65 @@
+"""Tools that search and read the site that the agent is on."""
+
+from os import PathLike
+from pathlib import Path
+
+from .._agent import Cited, Retry, Tool, ToolError, tool
+from .._search import Hit, SearchError, Site, current_site
+from ..session import Source
+
+SEARCH_TOOL = "search_site"
+_RESULTS_SHOWN = 6
+
+
+def site_tools(site: str | PathLike[str] | None = None) -> list[Tool]:
+    """`search_site` and `read_page`, over the index that `pagehand build` wrote.
+
+    The widget and `pagehand chat --site` supply the site. Elsewhere, name its folder.
+    """
+    named = None if site is None else Site(Path(site, "pagehand"))
+
+    def the_site() -> Site:
+        if found := current_site() or named:
+            return found
+        raise ToolError(
+            "No site is attached. Give `pagehand chat` --site, or site_tools() a built folder."
+        )
+
+    @tool(repeatable=True)
+    async def search_site(query: str) -> Cited:
+        """Search this site. Returns its best passages, each with the URL to cite it by.
+
+        Args:
+            query: A question, some keywords, an identifier or an error message.
+        """
+        try:
+            hits = (await the_site().search(query))[:_RESULTS_SHOWN]
+        except SearchError as error:
+            raise ToolError(str(error)) from error
+        return _cited(hits, "" if hits else "Nothing found on this site.")
+
+    @tool(repeatable=True)
+    async def read_page(url: str, part: int | None = None) -> Cited:
+        """Read a page of this site, such as a search result or the page the visitor is on.
+
+        Args:
+            url: The page's URL. With an #anchor, the part that has this section is read.
+            part: Which part of a long page to read, from 1.
+        """
+        try:
+            found = await the_site().read(url, part)
+        except SearchError as error:
+            raise ToolError(str(error)) from error
+        if found is None:
+            raise Retry("This site has no such page. Use a URL that search_site returned.")
+        if not found.sections:
+            raise Retry(f"This page has parts 1 to {found.count}.")
+        return _cited(found.sections, f"Part {found.number} of {found.count}.")
+
+    return [search_site, read_page]
+
+
+def _cited(hits: list[Hit], note: str) -> Cited:
+    shown = [f"## {hit.title}\nURL: {hit.url}\n{hit.text}" for hit in hits]
+    sources = [Source(url=hit.url, title=hit.title, excerpt=hit.excerpt) for hit in hits]
+    return Cited("\n\n".join([note, *shown]).strip(), sources)

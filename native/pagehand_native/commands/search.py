@@ -1,0 +1,51 @@
+"""Show what the agent would find in a built site."""
+
+import argparse
+import json
+import re
+import sys
+import textwrap
+from collections.abc import Iterable
+from pathlib import Path
+
+from ..errors import UserError
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("site", type=Path, help="a folder that `pagehand build` was run on")
+    parser.add_argument(
+        "question", help="what to ask, or - for a question per input line and JSON per output line"
+    )
+    parser.add_argument("--json", action="store_true", help="print an array of {url, title, text}")
+
+
+def run(args: argparse.Namespace) -> int:
+    import asyncio
+
+    from pagehand._search import SearchError
+
+    from ..index import open_site
+
+    site = open_site(args.site)
+    piped = args.question == "-"
+    with asyncio.Runner() as runner:
+        for question in _input_lines() if piped else [args.question]:
+            try:
+                hits = runner.run(site.search(question))
+            except SearchError as error:
+                raise UserError(str(error)) from error
+            if piped or args.json:
+                results = [{"url": hit.url, "title": hit.title, "text": hit.text} for hit in hits]
+                print(json.dumps(results), flush=True)
+            else:
+                shown = [f"{h.title}\n{h.url}\n{textwrap.indent(h.text, '    ')}" for h in hits]
+                print(_without_controls("\n\n".join(shown) or "Nothing found."))
+    return 0
+
+
+def _input_lines() -> Iterable[str]:
+    return (line.decode("utf-8-sig", "replace") for line in sys.stdin.buffer)
+
+
+def _without_controls(text: str) -> str:
+    return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", "", text)

@@ -1,0 +1,34 @@
+"""The words of each language that shape a question and say nothing of its subject."""
+
+STOP_WORDS = {
+    "en": """a about again also am an and any anybody anyone anything are aren as at be because been
+        being but by can cannot could couldn d did didn do does doesn doing don for from had has
+        have having he hello her here hey hi him his how i if in into is isn it its just ll m may me
+        might mine much must my myself of on onto or our ours please re really s shall she should
+        so some somebody someone something t tell than thank thanks that the their them then there
+        these they this those to too us ve very want was wasn way we were what whats when where
+        whether which who whom whose why will with would you your yours""",
+    "de": """aber als am an auch auf aus bei bin bitte da damit das dass dem den der des die diese
+        dieser dieses du ein eine einem einen einer eines er es etwas für gibt habe haben hat ich
+        ihr ihre im in ist kann können man mein meine meinem meinen mich mir mit muss nach oder sich
+        sie sind soll um und uns vom von wann war warum was welche welcher welches wenn wer werden
+        wie wir wird wo zu zum zur""",
+    "es": """a al algo como con cual cuales cuando cuanto de del donde el ella en es esta este esto
+        hago hay la las le lo los me mi mis o para pero por puede puedo que quien quiero se ser si
+        son su sus tengo tiene tu un una uno y yo""",
+    "fr": """à ai au aux avec c ce ces cet cette combien comment d dans de des dois du elle en est
+        et faire faut il j je l la le les m ma mais me mes mon ne nous on ou par peut peux pour
+        pourquoi puis qu quand que quel quelle quelles quels qui quoi s sa se ses si son sont sur un
+        une vos votre vous y""",
+    "it": """a al alla che chi ci come con cosa da dei del della devo di dove e faccio gli ha ho i
+        il in io l la le lo ma mi mia mio nel nella o per perché posso può qual quale quando quanto
+        se si sono su un una uno""",
+    "nl": """aan als ben bij dat de die dit een en er heb heeft het hoe ik in is je kan met mijn
+        moet naar of om op te u van voor waar waarom wanneer wat welke wie wordt zijn""",
+    "pt": """a ao as com como da das de do dos e em essa esse esta este eu faço há isso me meu minha
+        na nas no nos o onde os ou para pode por posso qual quando quanto que quem se seu sua tem um
+        uma""",
+    "ru": """а бы в вы где для до если есть за зачем и из или к как какая какие какой когда кто ли
+        мне могу можно мой мы на о он она от по почему при с сколько такое то у что чтобы это я""",  # noqa: RUF001
+    "zh": "什么 怎么 怎样 如何 为什 可以 是否 哪里 哪个 一个 我们 请问 的 了 吗 呢 是 我 在 么",
+}

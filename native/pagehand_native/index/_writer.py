@@ -1,0 +1,185 @@
+"""Writes the files that `pagehand._search._index` describes."""
+
+import heapq
+import json
+import math
+import zlib
+from array import array
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+from itertools import accumulate, chain
+from operator import sub
+from pathlib import Path
+
+import Stemmer
+
+from pagehand._search._index import VERSION, Entry, Meta
+from pagehand._search._rank import WEIGHT_OF_ONE_USE
+from pagehand._search._words import fold, is_unspaced, tokens
+
+from ._pages import Page
+from ._stop_words import STOP_WORDS
+
+# A stem lists only its strongest uses, so what a query fetches stops growing with the site.
+MOST_POSTINGS = 4_000
+
+_WORDS_FILE_CHARS = 24_000
+_TEXT_FILE_CHARS = 20_000
+_USUAL_PASSAGE_STEMS = 45
+_HEADING_USES = 2
+_TITLE_USES = 3
+
+
+class _Stems(dict[str, tuple[str, ...]]):
+    """The stems in each run of text between spaces. Sites repeat these, so each is split once."""
+
+    def __init__(self, language: str, forms: dict[str, str], stop_words: frozenset[str]) -> None:
+        self._forms = forms
+        self._stop_words = stop_words
+        try:
+            self._stem = Stemmer.Stemmer(language).stemWord
+        except (KeyError, UnicodeError):
+            self._stem = str
+
+    def __missing__(self, run: str) -> tuple[str, ...]:
+        stems = []
+        for word in chain.from_iterable(tokens(run)):
+            form = fold(word)
+            if form not in self._stop_words:
+                if form not in self._forms:
+                    self._forms[form] = fold(self._stem(word)) if word.isalpha() else form
+                stems.append(self._forms[form])
+        if not run.isascii() and len(run) > 24:  # A sentence with no spaces will not come again.
+            return tuple(stems)
+        return self.setdefault(run, tuple(stems))
+
+    def count(self, text: str) -> Counter[str]:
+        return Counter(chain.from_iterable(map(self.__getitem__, text.split())))
+
+
+class _Postings(defaultdict[str, "array[int]"]):
+    """For each stem, numbers and their weights in turn."""
+
+    def __init__(self) -> None:
+        super().__init__(lambda: array("I"))
+
+    def gaps_and_weights(self, stem: str) -> tuple[list[int], list[int]]:
+        flat = self.get(stem, array("I")).tolist()
+        numbers, weights = flat[::2], flat[1::2]
+        if len(numbers) > MOST_POSTINGS:
+            best = sorted(heapq.nlargest(MOST_POSTINGS, range(len(weights)), weights.__getitem__))
+            numbers, weights = [numbers[i] for i in best], [weights[i] for i in best]
+        return list(map(sub, numbers, [0, *numbers])), weights
+
+
+class Writer:
+    def __init__(self, languages: set[str]) -> None:
+        listed = " ".join(STOP_WORDS.get(language, "") for language in languages | {"en"})
+        self._stop_words = frozenset(fold(listed).split())
+        self._forms: dict[str, str] = {}
+        self._stems = {each: _Stems(each, self._forms, self._stop_words) for each in languages}
+        self._in_passages = _Postings()
+        self._in_labels = _Postings()
+        self._pages: list[Page] = []
+        self._passage_count = 0
+
+    def add(self, page: Page) -> None:
+        stems = self._stems[page.language]
+        for passage, context in zip(page.passages, page.contexts, strict=True):
+            uses = stems.count(passage.text)
+            one_use = WEIGHT_OF_ONE_USE / (0.6 + 0.4 * uses.total() / _USUAL_PASSAGE_STEMS)
+            weights = {stem: round(count * one_use) or 1 for stem, count in uses.items()}
+            for stem in stems.count(f"{page.title} {context}"):
+                weights[stem] = weights.get(stem, 0) + WEIGHT_OF_ONE_USE // 2
+            for stem in chain(stems.count(passage.heading), self._keywords(passage.heading)):
+                weights[stem] = weights.get(stem, 0) + WEIGHT_OF_ONE_USE * _HEADING_USES
+            for stem, weight in weights.items():
+                self._in_passages[stem].extend((self._passage_count, weight))
+            self._passage_count += 1
+
+        name = page.path.removesuffix("index.html").rstrip("/").rpartition("/")[2]
+        titled = stems.count(f"{page.title} {name.removesuffix('.html')}")
+        linked = stems.count(" ".join(page.link_texts))
+        for stem in titled | linked:
+            uses_as_label = _TITLE_USES * (stem in titled) + math.log1p(linked[stem]) / 2
+            weight = round(WEIGHT_OF_ONE_USE * uses_as_label)
+            self._in_labels[stem].extend((len(self._pages), weight))
+        self._pages.append(page)
+
+    def _keywords(self, heading: str) -> set[str]:
+        """In a short heading a stop word can be the subject: "The with statement"."""
+        words = fold(heading).split()
+        return set(words) & self._stop_words if len(words) <= 3 else set()
+
+    def write(self, folder: Path) -> None:
+        pages = self._pages
+        first_words = []
+        for shard in _batches(self._entries(), _WORDS_FILE_CHARS):
+            _save(folder / f"words-{len(first_words)}.bin", "{" + ",".join(shard) + "}")
+            first_words.append(next(iter(json.loads("{" + shard[0] + "}"))))
+
+        first_passages = [0]
+        passages = (_json(passage) for page in pages for passage in page.passages)
+        for number, block in enumerate(_batches(passages, _TEXT_FILE_CHARS)):
+            _save(folder / f"text-{number}.bin", "[" + ",".join(block) + "]")
+            first_passages.append(first_passages[-1] + len(block))
+
+        spelling = self._spelling()
+        for initial, words in spelling.items():
+            _save(folder / f"spelling-{ord(initial):x}.bin", _json(words))
+
+        meta = Meta(
+            version=VERSION,
+            first_words=first_words,
+            first_passages=first_passages[:-1],
+            page_starts=[0, *accumulate(len(page.passages) for page in pages)],
+            listings=[number for number, page in enumerate(pages) if page.is_listing],
+            release_notes=[number for number, page in enumerate(pages) if page.is_release_notes],
+            initials="".join(sorted(spelling)),
+            stop_words=sorted(self._stop_words),
+        )
+        _save(folder / "meta.bin", _json(meta))
+
+    def _entries(self) -> Iterator[str]:
+        others: dict[str, str | int] = {**self._forms}
+        others.update((f"/{page.path}", number) for number, page in enumerate(self._pages))
+        stems = self._in_passages.keys() | self._in_labels.keys()
+        for key in sorted(stems | others.keys()):
+            if key in stems:
+                entry = Entry(
+                    self._frequency(key),
+                    *self._in_passages.gaps_and_weights(key),
+                    *self._in_labels.gaps_and_weights(key),
+                )
+                yield f"{_json(key)}:{_json(entry)}"
+            else:
+                yield f"{_json(key)}:{_json(others[key])}"
+
+    def _frequency(self, stem: str) -> int:
+        return len(self._in_passages.get(stem, ())) // 2
+
+    def _spelling(self) -> dict[str, list[str]]:
+        words = [w for w in self._forms if len(w) >= 4 and w.isalpha() and not is_unspaced(w)]
+        by_initial = defaultdict(list)
+        for word in sorted(words, key=lambda word: (-self._frequency(self._forms[word]), word)):
+            by_initial[word[0]].append(word)
+        return {initial: words[:MOST_POSTINGS] for initial, words in by_initial.items()}
+
+
+def _batches(texts: Iterable[str], size: int) -> Iterator[list[str]]:
+    batch: list[str] = []
+    length = 0
+    for text in texts:
+        if batch and length + len(text) > size:
+            yield batch
+            batch, length = [], 0
+        batch.append(text)
+        length += len(text)
+    yield batch
+
+
+_json = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
+
+
+def _save(file: Path, text: str) -> None:
+    file.write_bytes(zlib.compress(text.encode()))
