@@ -1,0 +1,140 @@
+"""The self-hosted Python runtime: Pyodide, and every Python module as bytecode in packs.
+
+A pack is a gzipped line of JSON, {path: size}, followed by those files' bytes. The modules that
+a chat imports form the start packs. Each other top-level package has a pack of its own, which
+web/runtime/pagehand_runtime.py fetches on first import.
+"""
+
+import hashlib
+import json
+import shutil
+import tempfile
+import zipfile
+from collections import defaultdict
+from collections.abc import Mapping
+from pathlib import Path
+
+import deflate
+
+from scripts.cache import BUILT, ROOT, cached, files_under
+from scripts.node import node_modules, run
+from scripts.runtime.patches import PATCHES, patched
+from scripts.wheels import browser_wheels
+
+HERE = Path(__file__).parent
+LIBRARY = "lib/python3.14"
+PACKAGES = f"{LIBRARY}/site-packages"
+PYDANTIC_CORE = f"{PACKAGES}/pydantic_core/_pydantic_core.cpython-314-wasm32-emscripten.so"
+OWN_SOURCES = [ROOT / "core" / "pagehand", *sorted((ROOT / "web" / "runtime").glob("*.py"))]
+
+
+def build_runtime() -> Path:
+    """A folder with `runtime/`, to be served as it is, and `runtime.json`, which describes it."""
+    library = _library()
+    inputs = [library.name, HERE, *OWN_SOURCES]
+    return cached("runtime", inputs, lambda out: _assemble(library, out))
+
+
+def _library() -> Path:
+    """The standard library and the pinned wheels, compiled. Slow, and rarely out of date."""
+    stdlib, wheels = node_modules() / "pyodide" / "python_stdlib.zip", browser_wheels()
+
+    def make(out: Path) -> None:
+        shutil.unpack_archive(stdlib, out / LIBRARY)
+        for wheel in wheels.glob("*.whl"):
+            with zipfile.ZipFile(wheel) as archive:
+                archive.extractall(out / PACKAGES, filter(_is_read, archive.namelist()))
+        for metadata in (out / PACKAGES).glob("*.dist-info/METADATA"):
+            headers, _, _description = metadata.read_bytes().partition(b"\n\n")
+            metadata.write_bytes(headers + b"\n")
+        run("node", HERE / "pyodide.mjs", "library", out)
+
+    return cached("library", [stdlib, wheels, HERE / "pyodide.mjs", HERE / "bytecode.py"], make)
+
+
+def _is_read(name: str) -> bool:
+    if ".dist-info/" in name:
+        return name.endswith("/METADATA")
+    return not name.endswith((".pyi", "py.typed")) and not {"tests", "benchmarks"} & {
+        *name.split("/")
+    }
+
+
+def _assemble(library: Path, out: Path) -> None:
+    own, imported = _compile_own_sources(library)
+    start, rest = _split(_read(library), imported)
+    # The browser compiles this library while it downloads. Python only needs to find its name.
+    pydantic_core, start[PYDANTIC_CORE] = start[PYDANTIC_CORE], b""
+
+    def publish(name: str, data: bytes) -> dict[str, str | int]:
+        # The hash comes first because Jekyll drops files whose names begin with an underscore.
+        url = f"runtime/{hashlib.sha256(data).hexdigest()[:12]}-{name}"
+        (out / url).write_bytes(data)
+        return {"url": url, "bytes": len(data)}
+
+    def publish_gzip(name: str, data: bytes) -> dict[str, str | int]:
+        # Not `.gz`, which some hosts would declare as the transfer's encoding and others not.
+        return publish(f"{name}.bin", _gzip(data))
+
+    (out / "runtime").mkdir()
+    packs = {name: publish_gzip(name, _pack(files))["url"] for name, files in rest.items()}
+    own[f"{PACKAGES}/pagehand_packs.json"] = json.dumps(packs).encode()
+    pyodide = node_modules() / "pyodide"
+    wheels = (wheel.name.split("-") for wheel in sorted(browser_wheels().glob("*.whl")))
+    description = {
+        "scripts": [publish(f"{Path(n).stem}.js", patched(pyodide / n))["url"] for n in PATCHES],
+        "interpreter": publish_gzip("interpreter", (pyodide / "pyodide.asm.wasm").read_bytes()),
+        "pydanticCore": {"path": f"/{PYDANTIC_CORE}", **publish_gzip("validator", pydantic_core)},
+        "packs": [publish_gzip("start", _pack(start)), publish_gzip("pagehand", _pack(own))],
+        "lock": json.loads((pyodide / "pyodide-lock.json").read_bytes())["info"],
+        "provides": {name.replace("_", "-"): version for name, version, *_ in wheels},
+    }
+    (out / "runtime.json").write_text(json.dumps(description), "utf-8")
+
+
+def _compile_own_sources(library: Path) -> tuple[dict[str, bytes], set[str]]:
+    """Pagehand's own files as bytecode, and the paths of all that importing them imports."""
+    with tempfile.TemporaryDirectory() as scratch:
+        tree, report = Path(scratch, "tree"), Path(scratch, "imported.json")
+        for source in OWN_SOURCES:
+            for file in files_under(source) if source.is_dir() else [source]:
+                copy = tree / PACKAGES / file.relative_to(source.parent)
+                copy.parent.mkdir(parents=True, exist_ok=True)
+                shutil.copy(file, copy)
+        run("node", HERE / "pyodide.mjs", "own", library, tree / PACKAGES, report)
+        return _read(tree), set(json.loads(report.read_bytes()))
+
+
+def _split(
+    files: Mapping[str, bytes], imported: set[str]
+) -> tuple[dict[str, bytes], dict[str, dict[str, bytes]]]:
+    """The files needed to start, and the others by the name of their top-level package."""
+    start: dict[str, bytes] = {}
+    rest: defaultdict[str, dict[str, bytes]] = defaultdict(dict)
+    for path, data in files.items():
+        top = path.removeprefix(f"{PACKAGES}/").removeprefix(f"{LIBRARY}/").split("/")[0]
+        if path in imported or top.endswith(".dist-info"):
+            start[path] = data
+        else:
+            rest[top.removesuffix(".pyc")][path] = data
+    return start, rest
+
+
+def _read(tree: Path) -> dict[str, bytes]:
+    return {file.relative_to(tree).as_posix(): file.read_bytes() for file in files_under(tree)}
+
+
+def _pack(files: Mapping[str, bytes]) -> bytes:
+    sizes = json.dumps({f"/{path}": len(data) for path, data in files.items()})
+    return b"".join([sizes.encode(), b"\n", *files.values()])
+
+
+def _gzip(data: bytes) -> bytes:
+    """libdeflate's best is 5% smaller than a host's gzip, and slow enough to be worth keeping."""
+    kept = BUILT / "gzip" / hashlib.sha256(data).hexdigest()
+    if not kept.exists():
+        kept.parent.mkdir(exist_ok=True)
+        unfinished = kept.with_suffix(".part")
+        unfinished.write_bytes(deflate.gzip_compress(data, 12))
+        unfinished.replace(kept)
+    return kept.read_bytes()

@@ -1,0 +1,33 @@
+"""Pagehand's changes to Pyodide's two scripts. A change that no longer applies fails the build."""
+
+from pathlib import Path
+
+NOTICE = "/* Pyodide (MPL-2.0), changed by scripts/runtime/patches.py of Pagehand. */\n"
+
+PATCHES = {
+    "pyodide.mjs": [
+        # Stock Pyodide fetches these two by itself, and hangs if either fails. Here the caller
+        # brings the compiled interpreter as `interpreter`, and the library through `fsInit`.
+        ("function he(e){let t=j(e);", "function he(){let t=new Uint8Array;"),
+        ("instantiateWasm:Ie(e.indexURL)", "instantiateWasm:Ie(e)"),
+        ('let{binary:t,response:n}=_(e+"pyodide.asm.wasm"),i=K();', "let i=K();"),
+        (
+            "let l;n?l=await WebAssembly.instantiateStreaming(n,s):"
+            "l=await WebAssembly.instantiate(await t,s);let{instance:d,module:u}=l;r(d,u)}"
+            'catch(l){console.warn("wasm instantiation failed!"),console.warn(l)}',
+            "let u=await e.interpreter;r(await WebAssembly.instantiate(u,s),u)}"
+            "catch(l){e.onFailure(l)}",
+        ),
+        ("//# sourceMappingURL=pyodide.mjs.map", ""),
+    ],
+    "pyodide.asm.mjs": [],
+}
+
+
+def patched(script: Path) -> bytes:
+    source = script.read_text("utf-8")
+    for old, new in PATCHES[script.name]:
+        if source.count(old) != 1:
+            raise SystemExit(f"{script} no longer holds {old!r} once. Update {__file__}.")
+        source = source.replace(old, new)
+    return (NOTICE + source).encode()

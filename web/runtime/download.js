@@ -1,0 +1,107 @@
+// Fetches the runtime's own files: with progress, checked, and never waiting for ever.
+
+const STALL_SECONDS = 30;
+// Taken before the guard replaces them: the site's own files may sit behind its login.
+const { fetch, XMLHttpRequest } = globalThis;
+
+/** @typedef {{url: string, bytes: number}} Part A gzipped file of the runtime. */
+/** @typedef {(progress: {loaded: number, total: number}) => void} OnProgress */
+
+/**
+ * Downloads `url`, which holds gzip or zip data, and hands its body to `read`.
+ * @template T
+ * @param {URL} url
+ * @param {(body: ReadableStream<Uint8Array<ArrayBuffer>>) => Promise<T>} read
+ * @param {(loaded: number) => void} onBytes
+ * @returns {Promise<T>}
+ */
+export async function download(url, read, onBytes = () => {}) {
+  try {
+    // The name holds a hash, so a cached copy never needs checking with the host...
+    return await attempt(url, "force-cache", read, onBytes);
+  } catch (error) {
+    if (error instanceof Stalled) throw error;
+    // ...unless it is an error page or half a file, kept from the middle of a deployment.
+    return attempt(url, "reload", read, onBytes);
+  }
+}
+
+class Stalled extends Error {}
+
+/**
+ * @template T
+ * @param {URL} url
+ * @param {RequestCache} cache
+ * @param {(body: ReadableStream<Uint8Array<ArrayBuffer>>) => Promise<T>} read
+ * @param {(loaded: number) => void} onBytes
+ */
+async function attempt(url, cache, read, onBytes) {
+  const abort = new AbortController();
+  const stall = () => setTimeout(() => abort.abort(), STALL_SECONDS * 1000);
+  let timer = stall();
+  let loaded = 0;
+  try {
+    const response = await fetch(url, { cache, signal: abort.signal }).catch(() => {
+      throw unreachable(url);
+    });
+    check(url, response.status, response.headers.get("content-type"));
+    const counted = new TransformStream({
+      transform(chunk, stream) {
+        clearTimeout(timer);
+        timer = stall();
+        loaded += chunk.length;
+        onBytes(loaded);
+        stream.enqueue(chunk);
+      },
+      flush: () => clearTimeout(timer),
+    });
+    return await read(/** @type {ReadableStream} */ (response.body).pipeThrough(counted)).catch(
+      (cause) => {
+        throw new Error(`${url} arrived damaged or cut short. Try again, or upload it again.`, {
+          cause,
+        });
+      },
+    );
+  } catch (error) {
+    if (!abort.signal.aborted) throw error;
+    throw new Stalled(`${url} sent nothing for ${STALL_SECONDS} seconds. Check the connection.`);
+  } finally {
+    clearTimeout(timer);
+  }
+}
+
+/**
+ * For Python's `import`, which cannot wait for a promise.
+ * @param {URL} url
+ * @returns {ArrayBuffer}
+ */
+export function downloadNow(url) {
+  const request = new XMLHttpRequest();
+  request.open("GET", url, false);
+  request.responseType = "arraybuffer";
+  request.timeout = STALL_SECONDS * 1000;
+  try {
+    request.send();
+  } catch {
+    throw unreachable(url);
+  }
+  check(url, request.status, request.getResponseHeader("content-type"));
+  return request.response;
+}
+
+/** @type {(url: URL, status: number, type: string | null) => void} */
+function check(url, status, type) {
+  if (status === 200 && !type?.startsWith("text/html")) return;
+  // Many hosts answer a missing file with their front page.
+  const answer = status === 200 ? "an HTML page" : `status ${status}`;
+  throw new Error(`The host answered ${url} with ${answer}. Upload the whole pagehand/ folder.`);
+}
+
+/** @param {URL} url */
+function unreachable(url) {
+  const cors = url.origin === origin ? "" : " that its host sends Access-Control-Allow-Origin,";
+  return new Error(
+    `Could not fetch ${url}. Check the connection,${cors} and that a Content-Security-Policy, ` +
+      `if there is one, has connect-src ${url.origin}.`,
+  );
+}
