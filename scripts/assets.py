@@ -1,6 +1,8 @@
 """The built parts that the distribution carries. `python -m scripts.assets NAME` prints where."""
 
+import re
 import sys
+import zipfile
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -8,7 +10,7 @@ from pathlib import Path
 from scripts import node
 from scripts.cache import ROOT, cached
 from scripts.runtime import build_runtime
-from scripts.wheels import browser_wheels
+from scripts.wheels import PINS, browser_wheels
 
 
 def bundle(name: str) -> Path:
@@ -22,9 +24,26 @@ def bundle(name: str) -> Path:
     return cached(name, [ROOT / "web", ROOT / "package-lock.json", script], make)
 
 
+def licenses() -> Path:
+    """Pagehand's licence and the runtime's. Each bundle lists those of its own npm packages."""
+    texts = ROOT / "scripts" / "licenses"
+
+    def make(out: Path) -> None:
+        found = {"Pagehand": (ROOT / "LICENSE").read_text("utf-8")}
+        found |= {file.stem: file.read_text("utf-8") for file in sorted(texts.iterdir())}
+        for wheel in sorted(browser_wheels().iterdir()):
+            with zipfile.ZipFile(wheel) as archive:
+                names = filter(re.compile(r"/(LICENSE|COPYING)[^/]*$").search, archive.namelist())
+                found[wheel.stem] = "\n".join(archive.read(name).decode() for name in names)
+        notices = "".join(f"==== {name} ====\n\n{text}\n\n" for name, text in found.items())
+        (out / "licenses.txt").write_text(notices, "utf-8")
+
+    return cached("licenses", [ROOT / "LICENSE", texts, PINS, Path(__file__)], make)
+
+
 ASSETS: dict[str, Callable[[], Path]] = {
     "runtime": build_runtime,
-    "wheels": browser_wheels,
+    "licenses": licenses,
     "widget": partial(bundle, "widget"),
     "semantic": partial(bundle, "semantic"),
 }

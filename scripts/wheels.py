@@ -34,11 +34,12 @@ def core_wheel() -> Path:
 
 def _build_core(out: Path) -> None:
     full = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
-    shared = ("name", "version", "description", "license", "requires-python")
-    project = {key: full[key] for key in shared}
+    shared = ("version", "description", "license", "requires-python")
+    project = {"name": "pagehand-core"} | {key: full[key] for key in shared}
     project["dependencies"] = [d for d in full["dependencies"] if d.startswith("pydantic")]
     with tempfile.TemporaryDirectory() as source:
         shutil.copytree(ROOT / "core" / "pagehand", Path(source, "pagehand"))
         shutil.copy(ROOT / "LICENSE", source)
-        builder = WheelBuilder(source, config={"project": project})
+        tool = {"hatch": {"build": {"packages": ["pagehand"]}}}
+        builder = WheelBuilder(source, config={"project": project, "tool": tool})
         list(builder.build(directory=str(out), versions=["standard"]))

@@ -1,0 +1,56 @@
+"""Write SITE/pagehand/: the widget, your agent and a search index of the site."""
+
+import argparse
+from pathlib import Path
+
+from pagehand_native.agent_file import find_agent_file
+
+TAGS = """\
+  <script type="module" src="/pagehand/pagehand.js"></script>
+  <pagehand-chat></pagehand-chat>"""
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("site", type=Path, metavar="SITE", help="the folder of the site's HTML")
+    parser.add_argument(
+        "--agent",
+        type=Path,
+        metavar="FILE",
+        help="the agent file (default: agent.py if there is one here, or else search answers)",
+    )
+    parser.add_argument("--inject", action="store_true", help="add the widget to every page")
+    parser.add_argument(
+        "--semantic", action="store_true", help="also search by meaning (extra `semantic`)"
+    )
+    parser.add_argument(
+        "--exclude",
+        action="append",
+        default=[],
+        metavar="PATTERN",
+        help="leave pages out of the index, with a pattern as in .gitignore; may be repeated",
+    )
+
+
+def run(args: argparse.Namespace) -> int:
+    from pagehand_native.site import build_site
+
+    agent_file = find_agent_file(args.agent)
+    build = build_site(
+        args.site, agent_file, inject=args.inject, semantic=args.semantic, exclude=args.exclude
+    )
+    print(f"Wrote {args.site / 'pagehand'}. Pages in the index: {build.pages}.")
+    if agent_file is None:
+        print("There is no agent file, so visitors get search answers. `pagehand init` writes one.")
+    else:
+        print(f"The agent is {agent_file}. Visitors can read its source.")
+    for wheel in build.manifest["requirements"]:
+        print(f"  with {Path(wheel).name}")
+    if args.inject:
+        print(f"Pages that were given the widget just now: {build.injected}.")
+    else:
+        print(f"Put these tags in your pages, or build again with --inject:\n{TAGS}")
+    print("If the site has a Content-Security-Policy, it must allow this much")
+    print("(with the CDN's origin in place of 'self', if pagehand/ is served from one):")
+    print(f"  {build.content_security_policy()}")
+    print(f"Try it: pagehand serve {args.site}")
+    return 0

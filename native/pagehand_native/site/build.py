@@ -1,0 +1,111 @@
+"""The steps of a build, in order, and the manifest that tells the widget what they made."""
+
+import json
+import shutil
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from pagehand_native.assets import asset
+from pagehand_native.errors import UserError
+from pagehand_native.index import build_index
+from pagehand_native.site.inject import inject_site
+from pagehand_native.site.keys import refuse_keys
+from pagehand_native.site.publish import MANIFEST, content_hash, files_in, staging
+from pagehand_native.site.rehearsal import rehearse
+from pagehand_native.site.requirements import fetch_requirements
+from pagehand_native.site.sources import collect_sources
+
+MANIFEST_VERSION = 1
+_NOTICES = "licenses.txt"
+_USE_A_RELAY = (
+    "Remove it, and let a relay read it from its own environment: "
+    "`model=Relay(url, upstream=OpenAIChat(name))`."
+)
+
+
+@dataclass(frozen=True)
+class Build:
+    """What `build_site` made."""
+
+    manifest: dict[str, Any]
+    pages: int
+    injected: int
+
+    def content_security_policy(self, files: str = "'self'") -> str:
+        """The strictest policy that the widget runs under, with its files served from `files`."""
+        connect = " ".join([files, *self.manifest["origins"]])
+        return (
+            f"default-src 'none'; script-src {files} 'wasm-unsafe-eval'; "
+            f"worker-src blob: {files}; style-src {files}; connect-src {connect}"
+        )
+
+
+def build_site(
+    site: Path,
+    agent_file: Path | None = None,
+    *,
+    inject: bool = False,
+    semantic: bool = False,
+    exclude: Sequence[str] = (),
+) -> Build:
+    """Write SITE/pagehand/. If this raises, the site is as it was."""
+    if not site.is_dir():
+        raise UserError(f"{site} is not a folder. Name the folder that holds the site's HTML.")
+    with staging(site) as out:
+        runtime = _copy_part("runtime", out, "runtime.json")
+        manifest = {"version": MANIFEST_VERSION, "runtime": runtime}
+        manifest |= _pack_agent(agent_file, runtime, out)
+        index = build_index(site, out, exclude=exclude, semantic=semantic)
+        manifest |= {"index": index.index, "semantic": index.semantic}
+        manifest["entries"] = _copy_part("widget", out, "entries.json")
+        _add_notices(asset("licenses"), out)
+        manifest["build"] = content_hash(json.dumps([manifest, files_in(out)]).encode())
+        (out / MANIFEST).write_text(json.dumps(manifest, separators=(",", ":")))
+    return Build(manifest, index.pages, injected=inject_site(site) if inject else 0)
+
+
+def _copy_part(name: str, out: Path, description: str) -> Any:
+    """Copy a built part into the site, and return what its JSON file says about it."""
+    part = asset(name)
+    for file in files_in(part):
+        if file not in (description, _NOTICES):
+            _write(out / file, (part / file).read_bytes())
+    _add_notices(part, out)
+    return json.loads((part / description).read_bytes())
+
+
+def _add_notices(part: Path, out: Path) -> None:
+    if (part / _NOTICES).exists():
+        with (part / _NOTICES).open("rb") as source, (out / _NOTICES).open("ab") as notices:
+            shutil.copyfileobj(source, notices)
+
+
+def _pack_agent(agent_file: Path | None, runtime: dict[str, Any], out: Path) -> dict[str, Any]:
+    if agent_file is None:
+        return {"agent": None, "requirements": [], "origins": [], "inference": []}
+    sources = collect_sources(agent_file)
+    for name, content in sources.files.items():
+        refuse_keys(content, str(agent_file.parent / name), _USE_A_RELAY)
+    wheels = fetch_requirements(sources, runtime)
+    facts = rehearse(sources)
+
+    archive = sources.archive()
+    archive_name = f"agent-{content_hash(archive)}.zip"
+    _write(out / archive_name, archive)
+    # micropip reads a wheel's tags from its file name, so the hash goes in the folder's.
+    requirements = {f"wheels/{content_hash(wheel)}/{name}": wheel for name, wheel in wheels.items()}
+    for path, wheel in requirements.items():
+        _write(out / path, wheel)
+    return {
+        "agent": {"name": facts.name, "archive": archive_name, "module": agent_file.stem},
+        "requirements": list(requirements),
+        "origins": facts.origins,
+        "inference": facts.inference,
+    }
+
+
+def _write(file: Path, content: bytes) -> None:
+    file.parent.mkdir(parents=True, exist_ok=True)
+    file.write_bytes(content)

@@ -1,0 +1,79 @@
+"""Replaces SITE/pagehand/ so that a reader sees one whole build, the old or the new."""
+
+import hashlib
+import json
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from filelock import FileLock
+
+from pagehand_native.errors import UserError
+
+MANIFEST = "manifest.json"
+LISTING = "files.json"
+LISTING_VERSION = 1
+
+
+@contextmanager
+def staging(site: Path) -> Iterator[Path]:
+    """An empty folder to build in. It is published if the block succeeds, and dropped if not."""
+    live, staged = site / "pagehand", site / ".pagehand-staging"
+    # The lock is kept outside the site, which gets uploaded.
+    lock = Path(tempfile.gettempdir(), f"pagehand-{content_hash(bytes(site.resolve()))}.lock")
+    with FileLock(lock):
+        earlier = _read_listing(live)
+        shutil.rmtree(staged, ignore_errors=True)  # What a killed build left.
+        staged.mkdir()
+        try:
+            yield staged
+            _publish(staged, live, earlier)
+        finally:
+            shutil.rmtree(staged, ignore_errors=True)
+
+
+def content_hash(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()[:12]
+
+
+def files_in(folder: Path) -> list[str]:
+    return sorted(p.relative_to(folder).as_posix() for p in folder.rglob("*") if p.is_file())
+
+
+def _read_listing(live: Path) -> tuple[list[str], list[str]]:
+    """The files of the live build, and of the one before it."""
+    if not live.exists() or not any(live.iterdir()):
+        return [], []
+    try:
+        listing = json.loads((live / LISTING).read_bytes())
+        if listing["version"] == LISTING_VERSION:
+            return listing["files"], listing["previous"]
+    except (FileNotFoundError, ValueError, KeyError, TypeError):
+        pass
+    raise UserError(
+        f"{live} holds files that this version of Pagehand did not write, and a build would "
+        "replace them. Move that folder away, or delete it, and build again."
+    )
+
+
+def _publish(staged: Path, live: Path, earlier: tuple[list[str], list[str]]) -> None:
+    files = files_in(staged)
+    # Pages that are open still ask for the last build's files, so those stay for one more.
+    previous = earlier[1] if files == earlier[0] else sorted(set(earlier[0]) - set(files))
+    listing = {"version": LISTING_VERSION, "files": files, "previous": previous}
+    (staged / LISTING).write_text(json.dumps(listing))
+    if not live.exists():
+        staged.rename(live)
+        return
+    # Hashed names clash with nothing. The stable names that point to them go in last.
+    stable = ["pagehand.js", MANIFEST]
+    for name in [LISTING, *(name for name in files if name not in stable), *stable]:
+        (live / name).parent.mkdir(parents=True, exist_ok=True)
+        (staged / name).replace(live / name)
+    for name in set(files_in(live)) - {LISTING, *files, *previous}:
+        (live / name).unlink()
+    for folder in sorted(live.rglob("*"), reverse=True):
+        if folder.is_dir() and not any(folder.iterdir()):
+            folder.rmdir()

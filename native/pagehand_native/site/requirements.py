@@ -1,0 +1,101 @@
+"""Fetches an agent's requirements as wheels for Pyodide, and checks that its imports are met."""
+
+import subprocess
+import sys
+import tempfile
+import zipfile
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from packaging.requirements import InvalidRequirement, Requirement
+from packaging.utils import canonicalize_name
+
+from pagehand_native.errors import UserError
+from pagehand_native.site.sources import Sources
+
+_IN_EVERY_WORKER = {"pagehand", "js", "pyodide", "pyodide_js", "attr", "rpds"}
+
+
+def fetch_requirements(sources: Sources, runtime: Mapping[str, Any]) -> dict[str, bytes]:
+    """The wheels, by file name, that the agent needs beyond those in the runtime."""
+    provided: dict[str, str] = {canonicalize_name(n): v for n, v in runtime["provides"].items()}
+    wanted = [r for r in sources.requirements if _is_missing(r, provided, runtime["python"])]
+    modules = {*sys.stdlib_module_names, *_IN_EVERY_WORKER}
+    modules.update(name.replace("-", "_") for name in provided)
+    wheels = {}
+    with tempfile.TemporaryDirectory() as scratch:
+        if wanted:
+            _download(wanted, provided, runtime, sources.agent_file.parent, Path(scratch))
+        for wheel in sorted(Path(scratch).glob("*.whl")):
+            if canonicalize_name(wheel.name.partition("-")[0]) not in provided:
+                wheels[wheel.name] = wheel.read_bytes()
+                modules.update(_top_level_modules(wheel))
+    for module, place in sources.outside_imports.items():
+        if module not in modules:
+            raise UserError(
+                f"{place} imports {module}, which visitors' browsers would not have. Name its "
+                f"package at the top of {sources.agent_file.name}:\n"
+                f'# /// script\n# dependencies = ["{module}"]\n# ///'
+            )
+    return wheels
+
+
+def pyodide_markers(python: str) -> dict[str, str]:
+    return {
+        "sys_platform": "emscripten",
+        "platform_system": "Emscripten",
+        "platform_machine": "wasm32",
+        "os_name": "posix",
+        "python_version": python,
+        "python_full_version": f"{python}.0",
+    }
+
+
+def _is_missing(text: str, provided: Mapping[str, str], python: str) -> bool:
+    try:
+        requirement = Requirement(text)
+    except InvalidRequirement as error:
+        raise UserError(f"The dependency {text!r} is not a valid requirement: {error}") from error
+    name = canonicalize_name(requirement.name)
+    applies = not requirement.marker or requirement.marker.evaluate(pyodide_markers(python))
+    if name == "pagehand" or not applies:
+        return False
+    if name not in provided:
+        return True
+    if not requirement.specifier.contains(provided[name]):
+        raise UserError(
+            f"The agent asks for {text}, but the browser runtime has {name} {provided[name]}. "
+            "Loosen the requirement to admit that version."
+        )
+    return bool(requirement.extras)
+
+
+def _download(
+    wanted: list[str], provided: Mapping[str, str], runtime: Mapping[str, Any], cwd: Path, out: Path
+) -> None:
+    constraints = out / "constraints.txt"
+    constraints.write_text("".join(f"{name}=={version}\n" for name, version in provided.items()))
+    pip = [sys.executable, "-P", "-m", f"{__package__}.pyodide_pip", runtime["python"]]
+    target = [f"--platform={runtime['platform']}", f"--python-version={runtime['python']}"]
+    options = ["-qq", "--no-input", "--only-binary=:all:", f"-c{constraints}", f"-d{out}"]
+    result = subprocess.run(
+        [*pip, "download", *target, *options, *wanted],
+        cwd=cwd,
+        capture_output=True,
+        text=True,
+        errors="replace",
+    )
+    not_wheels = [p.name for p in out.iterdir() if p.suffix != ".whl" and p != constraints]
+    if result.returncode or not_wheels:
+        cause = result.stderr.strip() or "Only source code was found."
+        raise UserError(
+            f"Could not get Pyodide wheels for {', '.join(wanted)}.\n{cause}\n"
+            f"A browser needs a pure Python wheel, or one for {runtime['platform']}, of each "
+            "package and of its dependencies. Check the name and the network, or use another one."
+        )
+
+
+def _top_level_modules(wheel: Path) -> set[str]:
+    with zipfile.ZipFile(wheel) as archive:
+        return {name.partition("/")[0].partition(".")[0] for name in archive.namelist()}

@@ -1,0 +1,98 @@
+"""The commands of build.py, run inside the environment that it has set up."""
+
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+from hatchling.builders.wheel import WheelBuilder
+
+from pagehand_native import cli
+from pagehand_native.chromium import installed_chromium
+from pagehand_native.errors import UserError
+from scripts import node
+from scripts.assets import ASSETS
+from scripts.cache import ROOT
+from scripts.demo import build_demo
+from scripts.wheels import core_wheel
+
+CHECKS = [
+    "ruff check",
+    "ruff format --check",
+    "mypy",
+    "lint-imports",
+    "npx biome check --error-on-warnings",
+    "npx tsc",
+]
+
+
+def demo(arguments: list[str]) -> int:
+    site = ROOT / ".cache" / "demo"
+    build_demo(site)
+    return cli.main(["serve", str(site), *arguments])
+
+
+def test(arguments: list[str]) -> int:
+    everything = set(arguments) <= {"--real-model"}
+    node.node_modules()
+    failed = [check for check in CHECKS if everything and _run(*check.split())]
+    _get_browser()
+    # Made here so that no test's time limit pays for them.
+    for make in ASSETS.values():
+        make()
+    if "--real-model" in arguments and _run("python", "-m", "tests.support.llama"):
+        return 1
+    workers = ["--numprocesses=2", "--dist=loadfile", "--durations=15"] if everything else []
+    status = _run("pytest", *workers, *arguments)
+    for check in failed:
+        print(f"FAILED: {check}")
+    return status or len(failed)
+
+
+def bench(arguments: list[str]) -> int:
+    names = sorted(
+        file.stem for file in (ROOT / "bench").glob("*.py") if "__main__" in file.read_text("utf-8")
+    )
+    if arguments and arguments[0] not in names:
+        raise UserError(f"There is no benchmark {arguments[0]!r}. Choose from {', '.join(names)}.")
+    node.node_modules()
+    _get_browser()
+    statuses = [_run("python", "-m", f"bench.{n}", *arguments[1:]) for n in arguments[:1] or names]
+    return int(any(statuses))
+
+
+def dist(arguments: list[str]) -> int:
+    if arguments:
+        raise UserError("`dist` takes no arguments.")
+    out = ROOT / "dist"
+    (out / "core").mkdir(parents=True, exist_ok=True)
+    for old in [*out.glob("*.whl"), *out.glob("core/*.whl")]:
+        old.unlink()
+    wheel = Path(next(WheelBuilder(str(ROOT)).build(directory=str(out), versions=["standard"])))
+    slim = Path(shutil.copy(core_wheel(), out / "core"))
+    build_demo(out / "demo")
+    print(f"{wheel.relative_to(ROOT)}: install this with pip")
+    print(f"{slim.relative_to(ROOT)}: the core alone, for micropip in any Pyodide")
+    print(f"{Path('dist', 'demo')}: upload this folder to any static host")
+    return 0
+
+
+def _get_browser() -> None:
+    if not installed_chromium() and _run("playwright", "install", "chromium"):
+        # Playwright's download is not open to every network. A system's packages often are.
+        apt = "apt-get update -qq && apt-get install -qq -y chromium"
+        if not shutil.which("apt-get") or _run("sh", "-c", apt):
+            raise UserError("Could not get Chromium. Install it, or name it in PAGEHAND_CHROMIUM.")
+
+
+def _run(program: str, *arguments: str) -> int:
+    print("$", program, *arguments, flush=True)
+    return subprocess.run([shutil.which(program) or program, *arguments], cwd=ROOT).returncode
+
+
+if __name__ == "__main__":
+    task = {"demo": demo, "test": test, "bench": bench, "dist": dist}[sys.argv[1]]
+    try:
+        sys.exit(task(sys.argv[2:]))
+    except UserError as error:
+        sys.exit(str(error))

@@ -1,0 +1,64 @@
+"""Options and fixtures for the tests that run on CPython."""
+
+import os
+from contextlib import ExitStack
+
+import pytest
+
+from tests.support.scripted_server import ScriptedServer
+from tests.support.static import StaticHost
+
+
+def pytest_addoption(parser):
+    parser.addoption(
+        "--real-model", action="store_true", help="also test against llama.cpp and a real model"
+    )
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "real_model: runs only with --real-model")
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("real_model") and not item.config.getoption("--real-model"):
+        pytest.skip("needs --real-model")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    return _forbid_skip_in_ci((yield))
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_make_collect_report():
+    return _forbid_skip_in_ci((yield))
+
+
+def _forbid_skip_in_ci(report):
+    if report.skipped and os.environ.get("PAGEHAND_NO_SKIPS") and not hasattr(report, "wasxfail"):
+        report.outcome = "failed"
+        report.longrepr = f"CI installs everything, so no test may skip there. {report.longrepr[2]}"
+    return report
+
+
+@pytest.fixture
+def serve():
+    """`serve(folder, **options)` starts a StaticHost that lasts for the test."""
+    with ExitStack() as hosts:
+        yield lambda folder, **options: hosts.enter_context(StaticHost(folder, **options))
+
+
+@pytest.fixture(scope="session")
+def model_server():
+    """One address for the session, so that a built site can be shared. Call `.script(...)`."""
+    with ScriptedServer() as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def llama_server():
+    """The address, without /v1, of llama.cpp serving a real model."""
+    from tests.support import llama
+
+    with llama.serve() as url:
+        yield url
