@@ -2,7 +2,7 @@
 
 A pack is a gzipped line of JSON, {path: size}, followed by those files' bytes. The modules that
 a chat imports form the start packs. Each other top-level package has a pack of its own, which
-web/runtime/pagehand_runtime.py fetches on first import.
+web/runtime/pagehand_runtime fetches on first import.
 """
 
 import hashlib
@@ -25,7 +25,7 @@ HERE = Path(__file__).parent
 LIBRARY = "lib/python3.14"
 PACKAGES = f"{LIBRARY}/site-packages"
 PYDANTIC_CORE = f"{PACKAGES}/pydantic_core/_pydantic_core.cpython-314-wasm32-emscripten.so"
-OWN_SOURCES = [ROOT / "core" / "pagehand", *sorted((ROOT / "web" / "runtime").glob("*.py"))]
+OWN_SOURCES = [ROOT / "core" / "pagehand", ROOT / "web" / "runtime" / "pagehand_runtime"]
 
 
 def build_runtime() -> Path:
@@ -78,7 +78,7 @@ def _assemble(library: Path, out: Path) -> None:
 
     (out / "runtime").mkdir()
     packs = {name: publish_gzip(name, _pack(files))["url"] for name, files in rest.items()}
-    own[f"{PACKAGES}/pagehand_packs.json"] = json.dumps(packs).encode()
+    own[f"{PACKAGES}/pagehand_runtime/packs.json"] = json.dumps(packs).encode()
     pyodide = node_modules() / "pyodide"
     wheels = (wheel.name.split("-") for wheel in sorted(browser_wheels().glob("*.whl")))
     description = {
@@ -97,10 +97,8 @@ def _compile_own_sources(library: Path) -> tuple[dict[str, bytes], set[str]]:
     with tempfile.TemporaryDirectory() as scratch:
         tree, report = Path(scratch, "tree"), Path(scratch, "imported.json")
         for source in OWN_SOURCES:
-            for file in files_under(source) if source.is_dir() else [source]:
-                copy = tree / PACKAGES / file.relative_to(source.parent)
-                copy.parent.mkdir(parents=True, exist_ok=True)
-                shutil.copy(file, copy)
+            ignore = shutil.ignore_patterns("__pycache__")
+            shutil.copytree(source, tree / PACKAGES / source.name, ignore=ignore)
         run("node", HERE / "pyodide.mjs", "own", library, tree / PACKAGES, report)
         return _read(tree), set(json.loads(report.read_bytes()))
 

@@ -23,9 +23,19 @@ def compile_own() -> str:
         # A module that serves an optional dependency, like OpenTelemetry, cannot be imported.
         with suppress(ImportError):
             import_module(".".join(module.parts).removesuffix(".__init__"))
-    import_module("pagehand_runtime").rehearse()
+    _rehearse()
     files = (getattr(module, "__file__", None) for module in list(sys.modules.values()))
     return json.dumps([file.lstrip("/") for file in files if file])
+
+
+def _rehearse() -> None:
+    """Do what most agents do, since that imports more."""
+    import pydantic
+
+    order = pydantic.create_model("Order", count=(int, pydantic.Field(gt=0)))
+    order.model_json_schema()
+    pydantic.TypeAdapter(order).validate_json('{"count": 1}')
+    b"x".decode("cp437")  # The default encoding of the names in a zip file.
 
 
 def _compile_tree(installed_at: Path, optimize: int) -> list[Path]:

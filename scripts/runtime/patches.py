@@ -15,12 +15,20 @@ PATCHES = {
             "let l;n?l=await WebAssembly.instantiateStreaming(n,s):"
             "l=await WebAssembly.instantiate(await t,s);let{instance:d,module:u}=l;r(d,u)}"
             'catch(l){console.warn("wasm instantiation failed!"),console.warn(l)}',
-            "let u=await e.interpreter;r(await WebAssembly.instantiate(u,s),u)}"
+            "let u=e.interpreter;r(await WebAssembly.instantiate(u,s),u)}"
             "catch(l){e.onFailure(l)}",
         ),
         ("//# sourceMappingURL=pyodide.mjs.map", ""),
     ],
-    "pyodide.asm.mjs": [],
+    "pyodide.asm.mjs": [
+        # This reads every package's metadata for `loadPackage`, which has no packages to load.
+        (",API.package_loader.init_loaded_packages()", ""),
+        # Linking wraps 260 JavaScript functions, and compiled a module for each. Few differ.
+        (
+            "var module=new WebAssembly.Module(bytes);",
+            "var module=convertJsFunctionToWasm[sig]??=new WebAssembly.Module(bytes);",
+        ),
+    ],
 }
 
 

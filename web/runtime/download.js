@@ -1,67 +1,58 @@
-// Fetches the runtime's own files: with progress, checked, and never waiting for ever.
+// Fetches the runtime's and the agent's files: checked, and never waiting for ever.
 
 const STALL_SECONDS = 30;
 // Taken before the guard replaces them: the site's own files may sit behind its login.
 const { fetch, XMLHttpRequest } = globalThis;
 
-/** @typedef {{url: string, bytes: number}} Part A gzipped file of the runtime. */
-/** @typedef {(progress: {loaded: number, total: number}) => void} OnProgress */
-
 /**
- * Downloads `url`, which holds gzip or zip data, and hands its body to `read`.
- * @template T
  * @param {URL} url
- * @param {(body: ReadableStream<Uint8Array<ArrayBuffer>>) => Promise<T>} read
+ * @param {boolean} gzipped Inflate it as it arrives, which also checks it.
  * @param {(loaded: number) => void} onBytes
- * @returns {Promise<T>}
  */
-export async function download(url, read, onBytes = () => {}) {
+export async function download(url, gzipped = false, onBytes = () => {}) {
   try {
     // The name holds a hash, so a cached copy never needs checking with the host...
-    return await attempt(url, "force-cache", read, onBytes);
+    return await attempt(url, "force-cache", gzipped, onBytes);
   } catch (error) {
     if (error instanceof Stalled) throw error;
     // ...unless it is an error page or half a file, kept from the middle of a deployment.
-    return attempt(url, "reload", read, onBytes);
+    return attempt(url, "reload", gzipped, onBytes);
   }
 }
 
 class Stalled extends Error {}
 
 /**
- * @template T
  * @param {URL} url
  * @param {RequestCache} cache
- * @param {(body: ReadableStream<Uint8Array<ArrayBuffer>>) => Promise<T>} read
+ * @param {boolean} gzipped
  * @param {(loaded: number) => void} onBytes
  */
-async function attempt(url, cache, read, onBytes) {
+async function attempt(url, cache, gzipped, onBytes) {
   const abort = new AbortController();
-  const stall = () => setTimeout(() => abort.abort(), STALL_SECONDS * 1000);
-  let timer = stall();
+  const watch = () => setTimeout(() => abort.abort(), STALL_SECONDS * 1000);
+  let timer = watch();
   let loaded = 0;
+  const counted = new TransformStream({
+    transform(chunk, stream) {
+      clearTimeout(timer);
+      timer = watch();
+      loaded += chunk.length;
+      onBytes(loaded);
+      stream.enqueue(chunk);
+    },
+  });
   try {
     const response = await fetch(url, { cache, signal: abort.signal }).catch(() => {
       throw unreachable(url);
     });
     check(url, response.status, response.headers.get("content-type"));
-    const counted = new TransformStream({
-      transform(chunk, stream) {
-        clearTimeout(timer);
-        timer = stall();
-        loaded += chunk.length;
-        onBytes(loaded);
-        stream.enqueue(chunk);
-      },
-      flush: () => clearTimeout(timer),
+    let body = response.body?.pipeThrough(counted);
+    if (gzipped) body = body?.pipeThrough(new DecompressionStream("gzip"));
+    const data = await new Response(body).arrayBuffer().catch(() => {
+      throw new Error(`${url} arrived damaged or cut short. Try again, or upload it again.`);
     });
-    return await read(/** @type {ReadableStream} */ (response.body).pipeThrough(counted)).catch(
-      (cause) => {
-        throw new Error(`${url} arrived damaged or cut short. Try again, or upload it again.`, {
-          cause,
-        });
-      },
-    );
+    return new Uint8Array(data);
   } catch (error) {
     if (!abort.signal.aborted) throw error;
     throw new Stalled(`${url} sent nothing for ${STALL_SECONDS} seconds. Check the connection.`);

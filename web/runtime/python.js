@@ -1,57 +1,119 @@
-// Starts Python in the worker.
+// Starts Python in the worker: from what an earlier page kept if it can, else from the network.
 import { download, downloadNow } from "./download.js";
 import { guardNetwork } from "./guard.js";
+import { boot, compile, takeSnapshot } from "./interpreter.js";
+import { Shelf } from "./shelf.js";
 
-/** @type {(manifest: any, base: URL | string, onProgress?: (p: {loaded: number, total: number}) => void) => Promise<{pyodide: import("pyodide").PyodideAPI, allowOrigin: (url: string) => void}>} */
+/**
+ * @typedef {{url: string, bytes: number}} Part A gzipped file, and its size on the wire.
+ * @typedef {object} Runtime What scripts/runtime writes to runtime.json.
+ * @property {string[]} scripts
+ * @property {Part} interpreter
+ * @property {Part & {path: string}} pydanticCore
+ * @property {Part[]} packs
+ * @property {object} lock
+ * @typedef {object} Manifest
+ * @property {Runtime} runtime
+ * @property {{archive: string} | null} agent
+ * @property {string[]} requirements
+ * @property {string[]} origins
+ * @typedef {(progress: {loaded: number, total: number}) => void} OnProgress
+ */
+
+/**
+ * Resolves once the network guard is on, the requirements are installed, and the owner's files
+ * can be imported. Rejects with an error that names the cause and the fix.
+ * @param {Manifest} manifest
+ * @param {URL | string} base The site's pagehand/ folder.
+ * @param {OnProgress} onProgress Counts the bytes of the runtime.
+ */
 export async function startPython(manifest, base, onProgress = () => {}) {
-  const { runtime } = manifest;
-  const parts = [runtime.interpreter, runtime.pydanticCore, ...runtime.packs];
-  const total = parts.reduce((sum, part) => sum + part.bytes, 0);
-  const loaded = new Map();
-  const get = (part, read) =>
-    download(new URL(part.url, base), (body) => read(new Response(body.pipeThrough(new DecompressionStream("gzip")), { headers: { "content-type": "application/wasm" } })), (n) => {
-      loaded.set(part, n);
-      onProgress({ loaded: [...loaded.values()].reduce((a, b) => a + b), total });
-    });
-  const interpreter = get(runtime.interpreter, WebAssembly.compileStreaming);
-  const core = get(runtime.pydanticCore, WebAssembly.compileStreaming);
-  const packs = Promise.all(runtime.packs.map((p) => get(p, (r) => r.arrayBuffer())));
-  const bytes = (url) => download(new URL(url, base), (body) => new Response(body).arrayBuffer());
-  const archive = manifest.agent && bytes(manifest.agent.archive);
-  const [loader, asm] = await Promise.all(runtime.scripts.map((url) => import(new URL(url, base).href)));
-  const [, validator, files] = await Promise.all([interpreter, core, packs]);
-  const pyodide = await new Promise((resolve, reject) => loader.loadPyodide({
-    indexURL: String(base), env: { PYTHONPATH: "/lib/python3.14" }, interpreter, onFailure: reject,
-    lockFileContents: { info: runtime.lock, packages: {} }, packageBaseUrl: String(base),
-    async fsInit(FS) {
-      for (const buffer of files) {
-        const pack = new Uint8Array(buffer);
-        let offset = pack.indexOf(10) + 1;
-        for (const [path, size] of Object.entries(JSON.parse(new TextDecoder().decode(pack.subarray(0, offset))))) {
-          FS.mkdirTree(path.slice(0, path.lastIndexOf("/")));
-          FS.writeFile(path, pack.subarray(offset, offset + size), { canOwn: true });
-          offset += size;
-        }
-      }
-    },
-    createPyodideModule(settings) {
-      settings.onRuntimeInitialized = () => {
-        const { path } = runtime.pydanticCore;
-        settings.preloadedWasm[path] = settings.loadWebAssemblyModule(validator, {}, path);
-      };
-      return asm.default(settings);
-    },
-  }).then(resolve, reject));
-  const python = pyodide.pyimport("pagehand_runtime");
-  python.preload();
+  const at = (/** @type {string} */ path) => new URL(path, base);
+  const [pyodide, archive, ...wheels] = await Promise.all([
+    startRuntime(manifest.runtime, at, onProgress),
+    manifest.agent && download(at(manifest.agent.archive)),
+    ...manifest.requirements.map((wheel) => download(at(wheel))),
+  ]);
   const allowOrigin = guardNetwork([String(base), ...manifest.origins]);
-  python.begin((url) => downloadNow(new URL(url, base)));
-  if (archive) python.unpack_agent(await archive);
-  const wheels = [];
-  for (const url of manifest.requirements) {
-    wheels.push(`/tmp/${url.split("/").pop()}`);
-    pyodide.FS.writeFile(wheels.at(-1), new Uint8Array(await bytes(url)));
+  const python = pyodide.pyimport("pagehand_runtime");
+  python.begin((/** @type {string} */ pack) => downloadNow(at(pack)));
+  try {
+    if (archive) python.unpack_agent(archive);
+    const names = manifest.requirements.map((url) => decodeURIComponent(url.replace(/.*\//, "")));
+    if (wheels.length) await python.install(names, wheels);
+  } catch (cause) {
+    const reason = String(cause).trim().split("\n").at(-1);
+    throw new Error(`The agent's files could not be installed (${reason}). Build the site again.`, {
+      cause,
+    });
   }
-  if (wheels.length) await python.install(JSON.stringify(wheels));
   return { pyodide, allowOrigin };
+}
+
+/**
+ * Python with Pagehand imported, and nothing of the owner's or the visitor's.
+ * @param {Runtime} runtime
+ * @param {(path: string) => URL} at
+ * @param {OnProgress} onProgress
+ */
+async function startRuntime(runtime, at, onProgress) {
+  const shelf = new Shelf(at("."));
+  const parts = [runtime.interpreter, runtime.pydanticCore, ...runtime.packs];
+  const count = counter(parts, onProgress);
+  /** @param {Part} part */
+  async function inflated(part) {
+    const kept = await shelf.get(part.url);
+    if (kept) count(part, part.bytes);
+    return kept ?? shelf.add(part.url, await download(at(part.url), true, (n) => count(part, n)));
+  }
+
+  // Python reads the time zone and the language once, so a snapshot holds for these alone.
+  const { timeZone } = Intl.DateTimeFormat().resolvedOptions();
+  const identity = [...runtime.scripts, ...parts.map((part) => part.url)];
+  const snapshotName = `snapshot?${[...identity, timeZone, navigator.language]}`;
+  const [snapshot, scripts, interpreter, pydanticCore, ...packs] = await Promise.all([
+    shelf.get(snapshotName),
+    Promise.all(runtime.scripts.map((script) => importScript(at(script)))),
+    inflated(runtime.interpreter).then(compile),
+    inflated(runtime.pydanticCore).then(compile),
+    ...runtime.packs.map(inflated),
+  ]);
+  const loaded = { runtime, scripts, interpreter, pydanticCore, packs };
+
+  let pyodide = snapshot && (await boot(loaded, snapshot).catch(console.warn));
+  if (!pyodide) {
+    pyodide = await boot(loaded);
+    try {
+      shelf.add(snapshotName, takeSnapshot(pyodide));
+    } catch (error) {
+      console.warn(error); // Short of memory, say. Later pages then start as this one did.
+    }
+  }
+  shelf.saveSoon();
+  return pyodide;
+}
+
+/** @type {(parts: Part[], onProgress: OnProgress) => (part: Part, loaded: number) => void} */
+function counter(parts, onProgress) {
+  const sum = (/** @type {number[]} */ sizes) => sizes.reduce((a, b) => a + b);
+  const total = sum(parts.map((part) => part.bytes));
+  const counts = new Map();
+  return (part, loaded) => {
+    counts.set(part, Math.min(loaded, part.bytes));
+    onProgress({ loaded: sum([...counts.values()]), total });
+  };
+}
+
+/** @param {URL} url */
+async function importScript(url) {
+  try {
+    return await import(url.href);
+  } catch (cause) {
+    await download(url); // Its error says more, if the file is missing or out of reach.
+    throw new Error(
+      `The browser refused to run ${url}. Serve it as text/javascript, and check that a ` +
+        `Content-Security-Policy, if there is one, has script-src ${url.origin}.`,
+      { cause },
+    );
+  }
 }

@@ -1,0 +1,54 @@
+"""The Python half of the worker's start. web/runtime/ calls these functions in this order."""
+
+import gc
+import io
+import json
+import os
+import random
+import sys
+import zipfile
+from collections.abc import Callable, Iterable
+from importlib import import_module
+from importlib.util import find_spec
+from pathlib import Path
+
+from pyodide.ffi import JsBuffer
+
+from pagehand_runtime._http_clients import HttpClientPatcher
+from pagehand_runtime._packs import PackFinder
+
+AGENT_FOLDER = "/agent"
+
+
+def preload() -> None:
+    """Import what every chat needs. The snapshot is taken right after this."""
+    import_module("pagehand._browser" if find_spec("pagehand._browser") else "pagehand.session")
+    # All this lives as long as the worker, so no collection needs to look at it again.
+    gc.freeze()
+
+
+def begin(download: Callable[[str], JsBuffer]) -> None:
+    """Make this start its own, whether or not it came from a snapshot."""
+    random.seed()
+    packs = json.loads(Path(__file__).with_name("packs.json").read_bytes())
+    sys.meta_path.append(PackFinder(packs, download))
+    sys.meta_path.insert(0, HttpClientPatcher())
+    Path(AGENT_FOLDER).mkdir()
+    os.chdir(AGENT_FOLDER)
+    sys.path[0] = AGENT_FOLDER
+
+
+def unpack_agent(archive: JsBuffer) -> None:
+    zipfile.ZipFile(io.BytesIO(archive.to_bytes())).extractall(AGENT_FOLDER)
+
+
+async def install(names: Iterable[str], wheels: Iterable[JsBuffer]) -> None:
+    """Install the agent's requirements, which `pagehand build` has resolved in full."""
+    import micropip
+
+    paths = [Path("/tmp", name) for name in names]
+    for path, wheel in zip(paths, wheels, strict=True):
+        path.write_bytes(wheel.to_bytes())
+    await micropip.install([f"emfs:{path}" for path in paths], deps=False)
+    for path in paths:
+        path.unlink()
