@@ -1,5 +1,6 @@
 """The agent loop as a pure state machine, and the data that it speaks."""
 
+from ._log import Cause, Choice, Entry, Event, Failure, Question
 from ._messages import (
     AssistantMessage,
     Message,
@@ -24,3 +25,47 @@ from ._model import (
     Tokens,
     ToolSpec,
 )
+from ._rules import Compaction, Limits, Rules, ToolRule
+from ._session import CallModel, OutOfTurn, Progress, RunTool, Session, Snapshot
+from ._usage import Price, Usage
+
+__all__ = [
+    "AssistantMessage",
+    "CallModel",
+    "Cause",
+    "Choice",
+    "Compaction",
+    "Delta",
+    "Entry",
+    "ErrorKind",
+    "Event",
+    "Failure",
+    "Limits",
+    "Message",
+    "Model",
+    "ModelError",
+    "ModelRequest",
+    "ModelResponse",
+    "OutOfTurn",
+    "Outcome",
+    "Page",
+    "Part",
+    "Price",
+    "Progress",
+    "Purpose",
+    "Question",
+    "Reasoning",
+    "Rules",
+    "RunTool",
+    "Session",
+    "Snapshot",
+    "Source",
+    "Text",
+    "Tokens",
+    "ToolCall",
+    "ToolResult",
+    "ToolRule",
+    "ToolSpec",
+    "Usage",
+    "UserMessage",
+]

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, JsonValue
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, JsonValue
 
 
 class Frozen(BaseModel):
@@ -11,30 +11,38 @@ class Frozen(BaseModel):
     model_config = ConfigDict(frozen=True, defer_build=True, extra="forbid")
 
 
+def _without_lone_surrogates(value: object) -> object:
+    # JavaScript strings and JSON escapes can hold them, but UTF-8, and so a store, cannot.
+    return value.encode(errors="replace").decode() if isinstance(value, str) else value
+
+
+Unicode = Annotated[str, BeforeValidator(_without_lone_surrogates)]
+
+
 class Source(Frozen):
     """Something that a tool read, and that an answer may therefore cite."""
 
-    url: str
-    title: str
-    excerpt: str = ""
+    url: Unicode
+    title: Unicode
+    excerpt: Unicode = ""
 
 
 class Page(Frozen):
     """Where the visitor is."""
 
-    url: str
-    title: str = ""
+    url: Unicode
+    title: Unicode = ""
 
 
 class Text(Frozen):
     type: Literal["text"] = "text"
-    text: str
+    text: Unicode
     opaque: JsonValue = None
 
 
 class Reasoning(Frozen):
     type: Literal["reasoning"] = "reasoning"
-    text: str
+    text: Unicode
     opaque: JsonValue = None
 
 
@@ -45,8 +53,8 @@ class ToolCall(Frozen):
     """
 
     type: Literal["tool_call"] = "tool_call"
-    name: str
-    arguments: str = "{}"
+    name: Unicode
+    arguments: Unicode = "{}"
     call_id: str = ""
     opaque: JsonValue = None
 
@@ -58,7 +66,7 @@ class UserMessage(Frozen):
     """A prompt or, with `note`, a correction or summary that the session wrote."""
 
     role: Literal["user"] = "user"
-    text: str
+    text: Unicode
     page: Page | None = None
     note: bool = False
 
@@ -113,7 +121,7 @@ class ToolResult(Frozen):
     role: Literal["tool"] = "tool"
     call_id: str
     name: str
-    text: str
+    text: Unicode
     outcome: Outcome = "ok"
     sources: tuple[Source, ...] = ()
 

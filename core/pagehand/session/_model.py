@@ -69,7 +69,11 @@ class Tokens(Frozen):
 
 
 class ModelResponse(Frozen):
-    """A response that arrived whole. `provider` names who may get its opaque data back."""
+    """A response that arrived whole.
+
+    `provider` names who may get its opaque data back. `model` is the name that the application
+    gave, by which it is priced when the provider reports no `cost`.
+    """
 
     type: Literal["response"] = "response"
     parts: tuple[Part, ...]
@@ -77,6 +81,7 @@ class ModelResponse(Frozen):
     tokens: Tokens | None = None
     cost: float | None = None
     provider: str = ""
+    model: str = ""
 
 
 class Delta(Frozen):

@@ -1,0 +1,86 @@
+"""Choosing what to leave out of requests. The history itself never changes."""
+
+from dataclasses import dataclass
+
+from ._rules import Compaction
+from ._transcript import Cut, Transcript, clip, size
+from ._usage import CHARS_PER_TOKEN
+
+_SHORTEST, _LONGEST_SUMMARY = 500, 4_000
+_RESULT_CHARS_IN_SUMMARY = 300
+
+
+@dataclass(frozen=True, slots=True)
+class Plan:
+    """A new cut and, if a model should first summarise what it drops, that text."""
+
+    cut: Cut
+    to_summarise: str = ""
+    summary_chars: int = 0
+
+    def with_summary(self, summary: str) -> Cut:
+        if not summary.strip():
+            return self.cut
+        return self.cut.model_copy(update={"summary": clip(summary, self.summary_chars)})
+
+
+def plan(transcript: Transcript, policy: Compaction, *, overflowed: bool) -> Plan | None:
+    """The compaction that is due before the next request, if any."""
+    cut, turns = transcript.cut, transcript.turns
+    if overflowed:
+        # There is one retry and the model's real limit is unknown, so shrink a lot.
+        return _shrink(transcript, transcript.chars // 4, policy, shorten_current=True)
+    if policy.window and (start := turns[-policy.window :][0]) > cut.start:
+        return Plan(cut.model_copy(update={"start": start}))
+    if policy.results and (before := turns[-policy.results :][0]) > cut.shorten_before:
+        return Plan(cut.model_copy(update={"shorten_before": before, "shorten_to": 0}))
+    if policy.tokens and cut.start < turns[-1]:
+        budget = policy.tokens * CHARS_PER_TOKEN
+        if transcript.chars > budget:
+            # Going well below the budget keeps the prefix stable for the provider's cache.
+            shrunk = _shrink(transcript, budget // 2, policy, shorten_current=False)
+            return shrunk if shrunk.cut != cut else None
+    return None
+
+
+def _shrink(
+    transcript: Transcript, target: int, policy: Compaction, *, shorten_current: bool
+) -> Plan:
+    """Give up old tool results, then old turns, then the ends of this turn's results."""
+    history, old, current = transcript.history, transcript.cut, transcript.turns[-1]
+    cut = old
+    if current > old.shorten_before:
+        cut = old.model_copy(update={"shorten_before": current, "shorten_to": 0})
+    context = transcript.context_after(cut)
+    if sum(map(size, context)) <= target:
+        return Plan(cut)
+
+    summary_chars = min(max(target // 2, _SHORTEST), _LONGEST_SUMMARY)
+    sizes = [size(message) for message in context[old.start - len(history) :]]
+    start, kept = old.start, sum(sizes)
+    for turn in transcript.turns:
+        if turn > start and kept > target - summary_chars:
+            kept -= sum(sizes[start - old.start : turn - old.start])
+            start = turn
+    cut = cut.model_copy(update={"start": start})
+
+    results = sum(message.role == "tool" for message in history[current:])
+    if shorten_current and results and kept > target:
+        share = max(target, _SHORTEST) // results
+        cut = cut.model_copy(update={"shorten_before": len(history), "shorten_to": share})
+    if start == old.start or not policy.summary:
+        return Plan(cut)
+    return Plan(cut, _retell(transcript, start, max(target, _SHORTEST) * 2), summary_chars)
+
+
+def _retell(transcript: Transcript, end: int, chars: int) -> str:
+    """The dropped turns as plain text, which needs no tool definitions and can be cut anywhere."""
+    lines = []
+    for message in transcript.history[transcript.cut.start : end]:
+        if message.role == "tool":
+            lines.append(f"{message.name}: {clip(message.content, _RESULT_CHARS_IN_SUMMARY)}")
+        elif message.text:
+            lines.append(f"{message.role}: {message.text}")
+    earlier = transcript.cut.summary
+    recent = "\n".join(lines)[-max(chars - len(earlier), 1) :]
+    return f"{earlier}\n\n{recent}".lstrip()

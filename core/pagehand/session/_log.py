@@ -1,0 +1,155 @@
+"""The facts that a session records. Applying them in order gives its state.
+
+These are stored, so a change to any of them needs a new `VERSION` and a migration.
+"""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from ._messages import AssistantMessage, Frozen, ToolResult, Unicode, UserMessage
+from ._model import ErrorKind, Purpose
+from ._rules import Recovery
+from ._transcript import Cut
+from ._usage import Usage
+
+VERSION = 1
+
+Cause = Literal[
+    "cancelled", "limit", "repetition", "cut_off", "refusal", "invalid_output", "model", "error"
+]
+Choice = Literal["approve", "deny", "done", "retry", "unknown"]
+
+
+class Failure(Frozen):
+    """Why a run gave no answer."""
+
+    cause: Cause
+    message: Unicode
+    limit: str | None = None
+    error_kind: ErrorKind | None = None
+
+
+class Question(Frozen):
+    """Work that waits for a person: an approval, or what became of an interrupted call."""
+
+    question_id: str
+    kind: Literal["approval", "interrupted"]
+    call_id: str
+    tool: str
+    arguments: str
+    agent: str
+
+    @property
+    def choices(self) -> tuple[Choice, ...]:
+        return ("approve", "deny") if self.kind == "approval" else ("done", "retry", "unknown")
+
+
+class Event(Frozen):
+    """`run` is empty for the run that a prompt started, and a path below it for a child."""
+
+    version: int = VERSION
+    run: str = ""
+
+
+class RunStarted(Event):
+    type: Literal["run_started"] = "run_started"
+    agent: str
+    prompt: UserMessage
+    parent_call: str | None = None
+
+
+class RequestStarted(Event):
+    type: Literal["request_started"] = "request_started"
+    purpose: Purpose = "answer"
+    final: bool = False
+
+
+class ResponseReceived(Event):
+    """`message` is None when the response adds nothing to the history."""
+
+    type: Literal["response_received"] = "response_received"
+    message: AssistantMessage | None
+    finish: Literal["stop", "length", "refusal"]
+    usage: Usage
+
+
+class RequestFailed(Event):
+    """Deltas since the request started are void. `retry_in` is None if no retry follows."""
+
+    type: Literal["request_failed"] = "request_failed"
+    kind: ErrorKind | Literal["interrupted"]
+    message: Unicode
+    retry_in: float | None
+
+
+class AnswerRejected(Event):
+    type: Literal["answer_rejected"] = "answer_rejected"
+    correction: Unicode
+
+
+class Compacted(Event):
+    type: Literal["compacted"] = "compacted"
+    cut: Cut
+
+
+class QuestionAsked(Event):
+    """An approval holds for `digest` alone: one tool definition and one set of arguments."""
+
+    type: Literal["question_asked"] = "question_asked"
+    question: Question
+    digest: str | None = None
+
+
+class QuestionAnswered(Event):
+    type: Literal["question_answered"] = "question_answered"
+    question_id: str
+    call_id: str
+    choice: Choice
+
+
+class ToolStarted(Event):
+    type: Literal["tool_started"] = "tool_started"
+    call_id: str
+    name: str
+    arguments: str
+    recovery: Recovery
+    timeout: float | None
+
+
+class ToolInterrupted(Event):
+    type: Literal["tool_interrupted"] = "tool_interrupted"
+    call_id: str
+
+
+class ToolFinished(Event):
+    """`refusal` is set when a limit kept the call from running."""
+
+    type: Literal["tool_finished"] = "tool_finished"
+    result: ToolResult
+    refusal: Failure | None = None
+
+
+class RunEnded(Event):
+    """Either `output`, as text or JSON text, or `failure` is set."""
+
+    type: Literal["run_ended"] = "run_ended"
+    output: str | None = None
+    failure: Failure | None = None
+
+
+Entry = Annotated[
+    RunStarted
+    | RequestStarted
+    | ResponseReceived
+    | RequestFailed
+    | AnswerRejected
+    | Compacted
+    | QuestionAsked
+    | QuestionAnswered
+    | ToolStarted
+    | ToolInterrupted
+    | ToolFinished
+    | RunEnded,
+    Field(discriminator="type"),
+]

@@ -1,0 +1,88 @@
+"""What a session is told about an agent. Rules are never stored: resuming uses today's."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, fields
+from typing import Literal
+
+from ._usage import Price
+
+
+def _require_at_least(settings: "Limits | Compaction", least: int, *names: str) -> None:
+    for name in names:
+        value = getattr(settings, name)
+        if value is not None and not value >= least:
+            raise ValueError(f"{type(settings).__name__}({name}={value}) must be {least} or more.")
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Limits:
+    """Bounds on one run. None lifts a bound.
+
+    `requests`, `tool_calls`, `tokens`, `cost`, `seconds` and `depth` cover the run's children too.
+    """
+
+    requests: int | None = 12
+    tool_calls: int | None = 50
+    tokens: int | None = None
+    cost: float | None = None
+    seconds: float | None = None
+    """Working time since the run started or was resumed. Waiting for a person is free."""
+    depth: int = 3
+    """Levels of children below this run."""
+    output_tokens: int | None = None
+    """For each response."""
+    prompt_chars: int = 32_000
+    result_chars: int = 20_000
+    """A longer tool result is cut, visibly."""
+    repeats: int | None = 3
+    """How often one call may give the same result before another try ends the run."""
+    model_retries: int = 2
+    output_retries: int = 2
+    answer_at_limit: bool = False
+    """Spend the last request on asking for an answer without tools."""
+
+    def __post_init__(self) -> None:
+        _require_at_least(self, 0, *(each.name for each in fields(self)))
+        _require_at_least(self, 1, "repeats", "output_tokens")
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Compaction:
+    """How much of the history a request carries. A turn is a prompt and all that follows it."""
+
+    window: int | None = None
+    """Send only this many turns, the current one included."""
+    results: int | None = None
+    """Leave out the tool results of all but this many turns."""
+    tokens: int | None = 24_000
+    """Above about this size, leave out old tool results and then old turns."""
+    summary: bool = True
+    """Have the model summarise the turns that are left out for size."""
+
+    def __post_init__(self) -> None:
+        _require_at_least(self, 1, "window", "results", "tokens")
+
+
+Recovery = Literal["ask", "repeat", "resume"]
+"""What follows when a call is interrupted. A delegation resumes: its work is all in the log."""
+
+
+@dataclass(frozen=True, slots=True)
+class ToolRule:
+    approval: bool = False
+    recovery: Recovery = "ask"
+    timeout: float | None = None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Rules:
+    agent: str = "agent"
+    instructions: str = ""
+    tools: Mapping[str, ToolRule] = field(default_factory=dict)
+    limits: Limits = Limits()
+    compaction: Compaction = Compaction()
+    prices: Mapping[str, Price] = field(default_factory=dict)
+    check_output: Callable[[str], str | None] | None = None
+    """Given an answer as JSON text, what is wrong with it."""
+    output_tool: str | None = None
+    """The tool whose arguments are the answer. Without one, the answer is the model's text."""

@@ -1,0 +1,419 @@
+"""The one agent loop: inputs in, log entries and pending work out. It does no IO.
+
+Each input is checked before anything is recorded, so one that raises changes nothing.
+"""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from . import _decide as decide
+from . import _log as log
+from ._messages import (
+    AssistantMessage,
+    Frozen,
+    Message,
+    Outcome,
+    Page,
+    Part,
+    Source,
+    ToolCall,
+    ToolResult,
+    UserMessage,
+)
+from ._model import ModelError, ModelResponse, Purpose, Tokens
+from ._rules import Rules
+from ._state import Call, Run, State
+from ._transcript import Cut, check_history, clip, size
+from ._usage import CHARS_PER_TOKEN, Usage, response_usage
+
+# Nine letters and digits: the one form of call id that every provider accepts.
+_CALL_ID = re.compile(r"c(\d{8})")
+_CALLS_PER_RESPONSE = 128
+
+
+class OutOfTurn(RuntimeError):
+    """The host gave an input that the session was not waiting for. Nothing has changed."""
+
+
+@dataclass(frozen=True, slots=True)
+class CallModel:
+    """Pending work: after `delay` seconds, send these messages.
+
+    `compacted` says that they leave out more than the previous request's did.
+    """
+
+    run: str
+    messages: Sequence[Message]
+    purpose: Purpose = "answer"
+    final: bool = False
+    delay: float = 0.0
+    compacted: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class RunTool:
+    """Pending work: run this call. `approved` is the digest that a person approved, if any."""
+
+    run: str
+    call: ToolCall
+    approved: str | None = None
+
+    @property
+    def call_id(self) -> str:
+        return self.call.call_id
+
+
+Work = CallModel | RunTool | log.Question
+
+
+@dataclass(frozen=True, slots=True)
+class Progress:
+    """How far a run has come. `messages` is the whole history, earlier runs included."""
+
+    messages: list[Message]
+    usage: Usage
+    output: str | None
+    failure: log.Failure | None
+
+
+class Snapshot(Frozen):
+    """A session between two runs."""
+
+    history: list[Message]
+    cut: Cut
+    usage: Usage
+    calls_made: int
+    questions_asked: int
+
+
+class Session:
+    """One history, the run that is extending it, and that run's children."""
+
+    def __init__(self, rules: Rules | None = None, history: Sequence[Message] = ()) -> None:
+        check_history(history)
+        self.log: list[log.Entry] = []
+        self._rules = {"": rules or Rules()}
+        self._state = State()
+        self._state.transcript.extend(history)
+        ids = (_CALL_ID.fullmatch(each.call_id) for each in history if each.role == "tool")
+        self._state.calls_made = max((int(match[1]) for match in ids if match), default=0)
+
+    @classmethod
+    def restore(cls, rules: Rules, snapshot: Snapshot) -> "Session":
+        session = cls(rules, snapshot.history)
+        state = session._state
+        state.transcript.compact(snapshot.cut)
+        state.earlier_usage = snapshot.usage
+        state.calls_made, state.questions_asked = snapshot.calls_made, snapshot.questions_asked
+        return session
+
+    def replay(self, entries: Iterable[log.Entry]) -> None:
+        """Apply stored entries, deciding nothing. Call `recover` before doing their work."""
+        for entry in entries:
+            try:
+                self._state.apply(entry)
+            except KeyError as error:
+                raise ValueError(f"{entry.type} does not fit the log before it.") from error
+            self.log.append(entry)
+
+    # What the state says.
+
+    @property
+    def history(self) -> list[Message]:
+        return list(self._state.transcript.history)
+
+    @property
+    def usage(self) -> Usage:
+        """Over all runs."""
+        latest = self._state.runs.get("")
+        return self._state.earlier_usage + latest.usage if latest else self._state.earlier_usage
+
+    @property
+    def questions(self) -> list[log.Question]:
+        """What people are being asked, at any depth."""
+        return [call.question for call in self._state.open_calls.values() if call.question]
+
+    def active(self, run: str = "") -> bool:
+        return run in self._state.active
+
+    def waiting(self, run_or_call: str = "") -> bool:
+        """Whether only a person's answer can move this run, or this call, on."""
+        state = self._state.active.get(run_or_call) or self._state.open_calls.get(run_or_call)
+        return state is not None and state.waiting
+
+    def progress(self, run: str = "") -> Progress:
+        state = self._state.runs[run]
+        output, failure = (state.ended.output, state.ended.failure) if state.ended else (None, None)
+        return Progress(list(state.transcript.history), state.usage, output, failure)
+
+    def pending(self, run: str = "") -> list[Work]:
+        """The run's work that is admitted and not yet started. Ask again after each input."""
+        state = self._state.active.get(run)
+        if state is None or state.requesting or run not in self._rules:
+            return []
+        if calls := state.open_calls:
+            return [work for call in calls if (work := self.pending_for(call.request.call_id))]
+        if compaction := decide.due_compaction(state, self._rules[run]):
+            return [CallModel(run, [UserMessage(text=compaction.to_summarise)], "summary")]
+        delay = (state.failed and state.failed.retry_in) or 0.0
+        final = decide.must_answer(state, self._rules)
+        messages = tuple(state.transcript.context)
+        return [CallModel(run, messages, "answer", final, delay, state.compacted)]
+
+    def pending_for(self, call_id: str) -> RunTool | log.Question | None:
+        call = self._state.open_calls.get(call_id)
+        if call is None or call.running or call.run.id not in self._rules:
+            return None
+        approved = call.digest if call.approved else None
+        return call.question or RunTool(call.run.id, call.request, approved)
+
+    def snapshot(self) -> Snapshot:
+        self._require_idle()
+        state = self._state
+        return Snapshot(
+            history=state.transcript.history,
+            cut=state.transcript.cut,
+            usage=self.usage,
+            calls_made=state.calls_made,
+            questions_asked=state.questions_asked,
+        )
+
+    # Inputs: prompts.
+
+    def submit(self, prompt: str, page: Page | None = None) -> None:
+        self._require_idle()
+        rules = self._rules[""]
+        message = check_prompt(prompt, page, rules)
+        self._rules = {"": rules}
+        self._record([log.RunStarted(agent=rules.agent, prompt=message)])
+
+    def delegate(self, call_id: str, rules: Rules, prompt: str) -> str:
+        """Start a child of a running call, or take up the one from before an interruption."""
+        call = self._call(call_id)
+        if not call.running:
+            raise OutOfTurn(f"Call {call_id} is not running. Start it before it delegates.")
+        message = check_prompt(prompt, None, rules)
+        for child in call.children:
+            if child.id not in self._rules and (child.agent, child.prompt) == (
+                rules.agent,
+                message,
+            ):
+                self._rules[child.id] = rules
+                self._record([])
+                return child.id
+        run = f"{call.run.id}/{call_id}.{len(call.children) + 1}"
+        self._rules[run] = rules
+        self._record(
+            [log.RunStarted(run=run, agent=rules.agent, prompt=message, parent_call=call_id)]
+        )
+        return run
+
+    # Inputs: the model.
+
+    def start_request(self, run: str = "") -> None:
+        """Count a request before it is sent. `respond` does so for a host that did not."""
+        work = self.pending(run)
+        if not work or not isinstance(work[0], CallModel):
+            raise OutOfTurn(f"No model request is pending. {self._expected(run)}")
+        self._record([log.RequestStarted(run=run, purpose=work[0].purpose, final=work[0].final)])
+
+    def respond(self, response: ModelResponse, run: str = "") -> None:
+        if sum(part.type == "tool_call" for part in response.parts) > _CALLS_PER_RESPONSE:
+            problem = f"The model made over {_CALLS_PER_RESPONSE} tool calls at once. Ask again."
+            self.fail_request(ModelError("response", problem), run)
+            return
+        state = self._requesting(run)
+        rules = self._rules[run]
+        answering = state.requesting == "answer"
+        compaction = None if answering else decide.due_compaction(state, rules)
+        message = AssistantMessage(parts=self._usable_parts(response), provider=response.provider)
+        sent = len(compaction.to_summarise) if compaction else state.transcript.chars
+        tokens = response.tokens or Tokens(
+            input=-(-(sent + len(rules.instructions)) // CHARS_PER_TOKEN),
+            output=-(-size(message) // CHARS_PER_TOKEN),
+            estimated=True,
+        )
+        prices = (self._rules[each.id].prices.get(response.model) for each in state.lineage())
+        entries: list[log.Entry] = [
+            log.ResponseReceived(
+                run=run,
+                message=message if answering and (message.calls or message.text.strip()) else None,
+                finish=response.finish,
+                usage=response_usage(tokens, response.cost, next(filter(None, prices), None)),
+            )
+        ]
+        if compaction:
+            summary = "" if response.finish == "refusal" else message.text
+            entries.append(log.Compacted(run=run, cut=compaction.with_summary(summary)))
+        self._record(entries)
+
+    def fail_request(self, error: ModelError, run: str = "", *, text_shown: bool = False) -> None:
+        state = self._requesting(run)
+        rules = self._rules[run]
+        delay = None
+        rest: list[log.Entry] = []
+        if state.requesting == "answer":
+            delay = decide.retry_delay(state, rules, error, text_shown=text_shown)
+        elif compaction := decide.due_compaction(state, rules):
+            rest = [log.Compacted(run=run, cut=compaction.cut)]  # Go on without a summary.
+        failed = log.RequestFailed(run=run, kind=error.kind, message=str(error), retry_in=delay)
+        self._record([failed, *rest])
+
+    # Inputs: tools.
+
+    def ask(self, call_id: str, arguments: str, digest: str) -> None:
+        """Hold a call for approval. `digest` identifies the tool's definition and `arguments`."""
+        self._record([decide.question(self._state, self._ready_call(call_id), arguments, digest)])
+
+    def answer(self, question_id: str, choice: log.Choice) -> None:
+        question = next((q for q in self.questions if q.question_id == question_id), None)
+        if question is None:
+            raise OutOfTurn(f"Question {question_id} is not open: it was answered or withdrawn.")
+        if choice not in question.choices:
+            raise ValueError(f"Answer {question_id} with one of: {', '.join(question.choices)}.")
+        run, call_id = self._call(question.call_id).run.id, question.call_id
+        self._record(
+            [log.QuestionAnswered(run=run, question_id=question_id, call_id=call_id, choice=choice)]
+        )
+
+    def start_tool(self, call_id: str, arguments: str | None = None) -> None:
+        """Record that an effect may follow. Pass `arguments` if they are not the model's."""
+        call = self._ready_call(call_id)
+        name = call.request.name
+        tool = self._rules[call.run.id].tools[name]
+        if tool.approval and not call.approved:
+            raise OutOfTurn(f"{name} needs approval. Ask for it before starting {call_id}.")
+        started = log.ToolStarted(
+            run=call.run.id,
+            call_id=call_id,
+            name=name,
+            arguments=arguments or call.arguments,
+            recovery=tool.recovery,
+            timeout=tool.timeout,
+        )
+        self._record([started])
+
+    def finish_tool(
+        self, call_id: str, text: str, outcome: Outcome = "ok", sources: Sequence[Source] = ()
+    ) -> None:
+        """Give a call its one result. A success counts as a start too, if there was none."""
+        call = self._call(call_id)
+        if not call.running or call.run.id not in self._rules:
+            self._ready_call(call_id)
+        limit = min(self._rules[run.id].limits.result_chars for run in call.run.lineage())
+        result = ToolResult(
+            call_id=call_id,
+            name=call.request.name,
+            outcome=outcome,
+            text=clip(text, limit),
+            sources=tuple(sources),
+        )
+        if outcome == "ok" and not call.running:
+            self.start_tool(call_id)
+        self._record([*decide.end_children(call), log.ToolFinished(run=call.run.id, result=result)])
+
+    def time_out(self, call_id: str) -> None:
+        """Give up on a running call. Its effect is unknown, unless it is safe to repeat."""
+        call = self._call(call_id)
+        if not call.running:
+            raise OutOfTurn(f"Call {call_id} is not running, so it cannot time out.")
+        self._record(decide.time_out(call))
+
+    # Inputs: endings.
+
+    def cancel(self, run: str = "") -> None:
+        self.fail(log.Failure(cause="cancelled", message="The run was stopped."), run)
+
+    def fail(self, failure: log.Failure, run: str = "") -> None:
+        """End a run and its children for a reason that only the host can see."""
+        if not self.active(run):
+            raise OutOfTurn("No such run is active, so there is nothing to end.")
+        self._record(list(decide.end(self._state.active[run], failure)))
+
+    def recover(self, timed_out: Iterable[str] = ()) -> None:
+        """Declare that the work which the log shows in flight is gone with its host.
+
+        `timed_out` are the calls that the host was ended for. They do not run again.
+        """
+        self._rules = {"": self._rules[""]}
+        for call_id in timed_out:
+            if (call := self._state.open_calls.get(call_id)) and call.running:
+                self.replay(decide.time_out(call))
+        entries: list[log.Entry] = [
+            log.RequestFailed(run=run.id, kind="interrupted", message="Cut off.", retry_in=0)
+            for run in self._state.active.values()
+            if run.requesting
+        ]
+        entries += [
+            log.ToolInterrupted(run=call.run.id, call_id=call_id)
+            for call_id, call in self._state.open_calls.items()
+            if call.running
+        ]
+        self._record(entries)
+
+    def _record(self, entries: Iterable[log.Entry]) -> None:
+        """Apply entries, and then all that follows from them in any run."""
+        self.replay(entries)
+        for run in list(self._state.active.values()):
+            while self.active(run.id) and run.id in self._rules:
+                follow_up = decide.follow_up(self._state, run, self._rules)
+                if not follow_up:
+                    break
+                self.replay(follow_up)
+
+    def _usable_parts(self, response: ModelResponse) -> tuple[Part, ...]:
+        """The parts, with ids of our own. An unfinished response keeps only its text."""
+        if response.finish != "stop":
+            return tuple(part for part in response.parts if part.type == "text")
+        number, parts = self._state.calls_made, []
+        for part in response.parts:
+            if part.type == "tool_call":
+                number += 1
+                part = part.model_copy(update={"call_id": f"c{number:08d}"})
+            parts.append(part)
+        return tuple(parts)
+
+    def _requesting(self, run: str) -> Run:
+        state = self._state.active.get(run)
+        if state is None or not state.requesting or run not in self._rules:
+            self.start_request(run)
+        return self._state.active[run]
+
+    def _call(self, call_id: str) -> Call:
+        if call_id not in self._state.open_calls:
+            raise OutOfTurn(f"Call {call_id} is unknown or has its result. {self._expected('')}")
+        return self._state.open_calls[call_id]
+
+    def _ready_call(self, call_id: str) -> Call:
+        call = self._call(call_id)
+        if not call.ready or call.run.id not in self._rules:
+            raise OutOfTurn(f"Call {call_id} is not ready to start. {self._expected(call.run.id)}")
+        return call
+
+    def _require_idle(self) -> None:
+        if self.active():
+            raise OutOfTurn(f"A run is active. {self._expected('')}")
+
+    def _expected(self, run: str) -> str:
+        if not self.active(run):
+            return "Submit a prompt first."
+        steps = [
+            f"answer {call.question.question_id}"
+            if call.question
+            else f"finish {call.request.call_id}"
+            for call in self._state.active[run].open_calls
+        ]
+        return f"Next, {', '.join(steps) or 'hand in the response'}, or cancel the run."
+
+
+def check_prompt(prompt: str, page: Page | None, rules: Rules) -> UserMessage:
+    message = UserMessage(text=prompt, page=page)
+    if not prompt.strip():
+        raise ValueError("The prompt is empty. Type a question.")
+    if len(message.content) > rules.limits.prompt_chars:
+        raise ValueError(
+            f"The prompt has {len(message.content):,} characters and the limit is "
+            f"{rules.limits.prompt_chars:,}. Shorten it, or raise Limits(prompt_chars=...)."
+        )
+    return message
