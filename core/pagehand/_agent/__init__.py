@@ -1,0 +1,1 @@
+"""An agent's definition: tools, output, permissions and hooks. Nothing here runs one."""

@@ -1,0 +1,39 @@
+"""What tools and hooks are told about the run that they are part of."""
+
+from dataclasses import dataclass
+from typing import Generic, Protocol, TypeVar
+
+from ..session import Page, ToolCall, Usage
+
+Data = TypeVar("Data")
+
+
+class Scope(Protocol):
+    """A run's place among its ancestors, whose permissions and budgets it shares."""
+
+    @property
+    def name(self) -> str:
+        """The agent's name."""
+        ...
+
+    @property
+    def parent(self) -> "Scope | None": ...
+
+    @property
+    def depth(self) -> int: ...
+
+    @property
+    def usage(self) -> Usage:
+        """Spent so far by this run and its children."""
+        ...
+
+
+@dataclass(frozen=True)
+class Context(Generic[Data]):
+    """Annotate a tool's parameter with this to receive it. The model never sees it."""
+
+    data: Data
+    scope: Scope
+    page: Page | None = None
+    call: ToolCall | None = None
+    """None in the hooks around a model request."""

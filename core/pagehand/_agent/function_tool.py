@@ -1,0 +1,155 @@
+"""`@tool`: a tool from a function's type hints and docstring."""
+
+import asyncio
+import contextvars
+import inspect
+import json
+import re
+import sys
+import threading
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future
+from functools import cached_property, partial
+from types import CodeType
+from typing import Annotated, Any, get_origin, get_type_hints, overload
+
+from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError, create_model
+
+from ..session import ToolSpec
+from .context import Context
+from .schema import explain, json_schema
+from .tool import DEFAULT_TIMEOUT, Arguments, InvalidArguments, Tool
+
+_ARGS_SECTION = r"(?m)^(?:Args|Arguments|Parameters):\n((?:[ \t]+.*\n?|\n)+)"
+_GOOGLE_PARAMETER = r"(?m)^([ \t]+)(\w+)(?: \(.*?\))?:(.*(?:\n\1[ \t]+.*)*)"
+_SPHINX_PARAMETER = r"(?m)^:param (?:[^:\n]+ )?(\w+):(.*(?:\n[ \t]+.*)*)\n?"
+
+
+class FunctionTool(Tool):
+    """Still callable as the plain function. Its schema is built on first use."""
+
+    def __init__(self, function: Callable[..., Any], *, name: str | None, **options: Any) -> None:
+        super().__init__(name or function.__name__, **options)
+        self.function = function
+        self._is_async = inspect.iscoroutinefunction(function)
+        self.blocks = sys.platform == "emscripten" and not self._is_async
+        self._parameters = inspect.signature(function).parameters
+        if inspect.isgeneratorfunction(function) or inspect.isasyncgenfunction(function):
+            raise TypeError(f"Tool {self.name} is a generator. Return its result instead.")
+        for each in self._parameters.values():
+            if each.kind not in (each.POSITIONAL_OR_KEYWORD, each.KEYWORD_ONLY):
+                raise TypeError(
+                    f"A model passes arguments by name, so tool {self.name} cannot take "
+                    f"'{each}'. Give it ordinary named parameters."
+                )
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        return self.function(*args, **kwargs)
+
+    @property
+    def fingerprint(self) -> str:
+        code = getattr(inspect.unwrap(self.function), "__code__", None)
+        return super().fingerprint + _behaviour(code)
+
+    async def describe(self) -> ToolSpec:
+        return self._spec
+
+    def validate(self, arguments: Arguments) -> Arguments:
+        try:
+            # By way of JSON, so that strict dates, tuples and enums accept their JSON forms.
+            valid = self._adapter.validate_json(json.dumps(arguments))
+        except ValidationError as error:
+            raise InvalidArguments(explain(error)) from None
+        return {key.removeprefix("arg_"): value for key, value in vars(valid).items()}
+
+    async def call(self, arguments: Arguments, context: Context[Any]) -> object:
+        call = partial(self.function, **arguments, **dict.fromkeys(self._context_names, context))
+        result = call() if self._is_async or self.blocks else await _in_thread(call)
+        return await result if inspect.isawaitable(result) else result
+
+    @cached_property
+    def _hints(self) -> dict[str, Any]:
+        return get_type_hints(self.function, include_extras=True)
+
+    @cached_property
+    def _context_names(self) -> list[str]:
+        return [name for name, hint in self._hints.items() if Context in (hint, get_origin(hint))]
+
+    @cached_property
+    def _adapter(self) -> TypeAdapter[BaseModel]:
+        _, described = _read_docstring(inspect.getdoc(self.function) or "")
+        fields: dict[str, Any] = {}
+        for name, parameter in self._parameters.items():
+            if name not in self._context_names:
+                # The prefix lets a parameter be called `json` or `schema`, as BaseModel's are.
+                about: dict[str, Any] = (
+                    {"description": described[name]} if name in described else {}
+                )
+                hint = Annotated[self._hints.get(name, Any), Field(alias=name, **about)]  # type: ignore[valid-type]
+                default = ... if parameter.default is parameter.empty else parameter.default
+                fields[f"arg_{name}"] = (hint, default)
+        return TypeAdapter(create_model(self.name, __config__=ConfigDict(extra="forbid"), **fields))
+
+    @cached_property
+    def _spec(self) -> ToolSpec:
+        description, _ = _read_docstring(inspect.getdoc(self.function) or "")
+        return ToolSpec(self.name, description, json_schema(self._adapter))
+
+
+@overload
+def tool(function: Callable[..., Any], /) -> FunctionTool: ...
+@overload
+def tool(
+    *,
+    name: str | None = None,
+    approval: bool = False,
+    repeatable: bool = False,
+    timeout: float | None = DEFAULT_TIMEOUT,
+    origins: Sequence[str] = (),
+) -> Callable[[Callable[..., Any]], FunctionTool]: ...
+def tool(
+    function: Callable[..., Any] | None = None, /, *, name: str | None = None, **options: Any
+) -> FunctionTool | Callable[[Callable[..., Any]], FunctionTool]:
+    """Make a sync or async function a tool.
+
+    `approval` holds each call until a person approves it. `repeatable` promises that running a
+    call twice does no harm, so that an interrupted one can simply run again.
+    """
+    if function is None:
+        return lambda function: FunctionTool(function, name=name, **options)
+    if not callable(function):
+        raise TypeError(f"@tool takes its options by name, as in @tool(name={function!r}).")
+    return FunctionTool(function, name=name, **options)
+
+
+def _read_docstring(text: str) -> tuple[str, dict[str, str]]:
+    """The description, and what a Google or Sphinx docstring says of each parameter."""
+    found = re.findall(_SPHINX_PARAMETER, text)
+    for section in re.findall(_ARGS_SECTION, text):
+        found += [(name, about) for _, name, about in re.findall(_GOOGLE_PARAMETER, section)]
+    description = re.sub(_ARGS_SECTION, "", re.sub(_SPHINX_PARAMETER, "", text))
+    return description.strip(), {name: " ".join(about.split()) for name, about in found}
+
+
+def _behaviour(value: object) -> str:
+    """Compiled code as text that does not depend on its file, its line or the hash seed."""
+    if isinstance(value, CodeType):
+        return repr((value.co_code, value.co_names, [_behaviour(c) for c in value.co_consts]))
+    return repr(sorted(map(repr, value)) if isinstance(value, frozenset) else value)
+
+
+async def _in_thread(call: Callable[[], object]) -> object:
+    """Like `asyncio.to_thread`, but a tool that never returns does not keep the process alive."""
+    future: Future[object] = Future()
+
+    def work() -> None:
+        if future.set_running_or_notify_cancel():
+            try:
+                future.set_result(call())
+            except BaseException as error:
+                # A future cannot carry StopIteration, and SystemExit would end the event loop.
+                plain = isinstance(error, Exception) and not isinstance(error, StopIteration)
+                future.set_exception(error if plain else RuntimeError(repr(error)))
+
+    threading.Thread(target=contextvars.copy_context().run, args=[work], daemon=True).start()
+    return await asyncio.wrap_future(future)

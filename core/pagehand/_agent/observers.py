@@ -1,0 +1,39 @@
+"""What telemetry callbacks and tracers are given."""
+
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from typing import Literal, Protocol
+
+from ..session import Usage
+
+
+@dataclass(slots=True, kw_only=True)
+class Measurement:
+    """One finished operation. It holds names and numbers, and never content.
+
+    `name` is the agent's, the model's or the tool's. `outcome` is "ok", or else a run's cause,
+    a request's error kind or a call's outcome.
+    """
+
+    kind: Literal["run", "request", "tool", "delegation", "compaction"]
+    name: str
+    agent: str
+    run: str
+    call_id: str | None = None
+    provider: str | None = None
+    outcome: str = "ok"
+    seconds: float = 0.0
+    seconds_to_first_delta: float | None = None
+    usage: Usage | None = None
+
+
+Telemetry = Callable[[Measurement], object]
+
+
+class Tracer(Protocol):
+    def span(
+        self, measurement: Measurement, content: dict[str, object]
+    ) -> AbstractContextManager[None]:
+        """Enclose an operation. Both arguments are complete by the time it ends."""
+        ...

@@ -1,0 +1,1 @@
+"""Doing a session's pending work. The session decides; this layer only acts."""

@@ -1,0 +1,155 @@
+"""Taking one call to its result: hooks, validation, permission, and only then the effect."""
+
+import asyncio
+import hashlib
+import json
+from typing import Any
+
+from pydantic_core import from_json, to_json, to_jsonable_python
+
+from .._agent import hooks
+from .._agent.context import Context
+from .._agent.tool import Arguments, Cited, InvalidArguments, Tool, ToolError
+from ..session import Outcome, Question, RunTool, ToolCall, ToolResult
+from .driver import cancel_and_wait
+from .events import RunError
+from .measure import logger, measure
+from .scope import Caller, RunScope, caller
+
+
+async def settle(scope: RunScope, call_id: str) -> None:
+    driver = scope.driver
+    while (work := driver.session.pending_for(call_id)) and not scope.overdue:
+        if isinstance(work, Question):
+            await driver.put(work)
+        else:
+            await _attempt(scope, work)
+        await driver.commit()
+
+
+async def _attempt(scope: RunScope, work: RunTool) -> None:
+    session, call = scope.driver.session, work.call
+    tool, context = scope.agent.tools_by_name[call.name], scope.context(call)
+    try:
+        spec = await tool.describe()
+        given = _parse(call.arguments)
+        if scope.agent.hooks.before_tool:
+            given = to_jsonable_python(
+                await hooks.apply(scope.agent.hooks.before_tool, context, given)
+            )
+        arguments = tool.validate(given)
+    except Exception as error:
+        if session.pending_for(call.call_id) == work:
+            session.finish_tool(call.call_id, *_describe_failure(tool, error))
+        return
+    # While a hook was awaited, a sibling may have taken the last of the budget.
+    if session.pending_for(call.call_id) != work or scope.overdue:
+        return
+
+    verdict = scope.verdict(tool, arguments)
+    if verdict == "deny":
+        session.finish_tool(call.call_id, "This call is not permitted.", "denied")
+        return
+    if verdict == "ask":
+        identity = [
+            scope.name,
+            spec.name,
+            spec.description,
+            spec.parameters,
+            tool.fingerprint,
+            given,
+        ]
+        digest = hashlib.sha256(json.dumps(identity, sort_keys=True).encode()).hexdigest()
+        if work.approved != digest:
+            session.ask(call.call_id, to_json(arguments, fallback=str).decode(), digest)
+            return
+    hooked = verdict == "allow" and scope.agent.hooks.before_tool
+    session.start_tool(call.call_id, json.dumps(given) if hooked else None)
+    await scope.driver.commit()
+
+    if scope.driver.may_run_again and tool.rule.recovery == "ask":
+        why = "This chat is not being saved, so the call could happen twice. The user may ask anew."
+        session.finish_tool(call.call_id, why, "denied")
+        return
+
+    kind = "delegation" if tool.agent else "tool"
+    with measure(scope, kind, tool.name, call_id=call.call_id) as (measurement, content):
+        content["arguments"] = given
+        result = await _run(scope, tool, arguments, context, call)
+        if result is None:
+            measurement.outcome = "timeout"
+            session.time_out(call.call_id)
+        else:
+            content["result"], measurement.outcome = result.text, result.outcome
+            session.finish_tool(call.call_id, result.text, result.outcome, result.sources)
+
+
+async def _run(
+    scope: RunScope, tool: Tool, arguments: Arguments, context: Context[Any], call: ToolCall
+) -> ToolResult | None:
+    """The call's result, or None if its time ran out."""
+    running = Caller(scope, call.call_id)
+
+    async def invoke() -> ToolResult:
+        token = caller.set(running)
+        value: object
+        try:
+            value, outcome = await tool.call(arguments, context), "ok"
+        except (Exception, SystemExit) as error:
+            value, outcome = _describe_failure(tool, error)
+        finally:
+            caller.reset(token)
+        return await _result(scope, context, call, value, outcome)
+
+    try:
+        if tool.blocks:  # No timer could interrupt it, so it needs no task.
+            return await invoke()
+        task = asyncio.create_task(invoke())
+        running.tasks.append(task)
+        session = scope.driver.session
+        async with scope.driver.time_limit(tool.timeout, lambda: session.waiting(call.call_id)):
+            await asyncio.wait([task])
+        return None if task.cancelled() else task.result()
+    except TimeoutError:
+        return None
+    finally:
+        await cancel_and_wait(*running.tasks)
+
+
+async def _result(
+    scope: RunScope, context: Context[Any], call: ToolCall, value: object, outcome: Any
+) -> ToolResult:
+    known: dict[str, Any] = {"call_id": call.call_id, "name": call.name, "outcome": outcome}
+    try:
+        if isinstance(value, Cited):
+            result = ToolResult(text=value.text, sources=tuple(value.sources), **known)
+        else:
+            text = value if isinstance(value, str) else to_json(value).decode()
+            result = ToolResult(text="" if value is None else text, **known)
+        return await hooks.apply(scope.agent.hooks.after_tool, context, result)
+    except Exception:
+        # The effect happened, so the outcome stands. The hook may be a redactor, so the text goes.
+        logger.exception("The result of %s could not be prepared for the model.", call.name)
+        return ToolResult(text="The call ran, but its result cannot be shown.", **known)
+
+
+def _parse(text: str) -> Arguments:
+    try:
+        arguments = from_json(text.strip() or "{}", allow_inf_nan=False)
+    except ValueError as error:
+        raise InvalidArguments(f"They are not JSON: {error}.") from None
+    if not isinstance(arguments, dict):
+        raise InvalidArguments("They must be a JSON object.")
+    return arguments
+
+
+def _describe_failure(tool: Tool, error: BaseException) -> tuple[str, Outcome]:
+    """What the model may read. An exception's own text can hold a path, a query or a key."""
+    if isinstance(error, ToolError):
+        return str(error), error.outcome
+    if isinstance(error, RunError):
+        unsure = any(m.role == "tool" and m.outcome == "unknown" for m in error.partial.messages)
+        why = f"{error.cause} {error.failure.limit or error.failure.error_kind or ''}".strip()
+        return f"The agent gave no answer ({why}).", "unknown" if unsure else "failed"
+    logger.error("Tool %s failed.", tool.name, exc_info=error)
+    return f"The tool raised {type(error).__name__}.", "failed"

@@ -1,0 +1,50 @@
+"""What a stream yields besides the log's entries, and how a run ends for its caller."""
+
+from dataclasses import dataclass
+from typing import Generic, Literal, cast
+
+from .._agent.definition import Definition, Output
+from ..session import Cause, Entry, Event, Failure, Message, Progress, Usage
+
+
+class DeltaReceived(Event):
+    """Provisional text. It is never logged: the response that follows replaces it."""
+
+    type: Literal["text_delta", "reasoning_delta"]
+    text: str
+
+
+RunEvent = Entry | DeltaReceived
+
+
+@dataclass(frozen=True)
+class Result(Generic[Output]):
+    """A stream's last event. Pass `messages` as another run's `history` to carry on."""
+
+    output: Output
+    messages: list[Message]
+    usage: Usage
+    run: str = ""
+    type: Literal["result"] = "result"
+    version: int = Event.model_fields["version"].default
+
+
+class RunError(Exception):
+    """A run ended without an answer. `partial` has its `messages` and `usage` so far."""
+
+    def __init__(self, failure: Failure, partial: Progress) -> None:
+        super().__init__(failure.message)
+        self.cause: Cause = failure.cause
+        self.failure = failure
+        self.partial = partial
+
+
+def conclude(
+    agent: Definition[Output], progress: Progress, run: str = "", error: BaseException | None = None
+) -> Result[Output]:
+    """An ended run's result. Raises `RunError` if it has none."""
+    if progress.failure:
+        raise RunError(progress.failure, progress) from error
+    text = progress.output or ""
+    output = agent.output_type.parse(text) if agent.output_type else text
+    return Result(cast(Output, output), progress.messages, progress.usage, run)

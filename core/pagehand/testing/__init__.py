@@ -1,0 +1,5 @@
+"""Test an agent with no network."""
+
+from ._scripted import ScriptedModel, call
+
+__all__ = ["ScriptedModel", "call"]
