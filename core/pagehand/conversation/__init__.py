@@ -1,0 +1,16 @@
+"""One history over many runs, which outlives the process that started it."""
+
+from ._conversation import Conversation, QueueFull, delete_chat, list_chats
+from ._pubsub import LocalPubSub, PubSub, Update
+from ._view import Head
+
+__all__ = [
+    "Conversation",
+    "Head",
+    "LocalPubSub",
+    "PubSub",
+    "QueueFull",
+    "Update",
+    "delete_chat",
+    "list_chats",
+]

@@ -1,0 +1,388 @@
+"""`Conversation`: commands in, one run at a time, updates out.
+
+It holds the store's lock only while there is work, so any tab or process can be the next writer.
+"""
+
+import asyncio
+import logging
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager, suppress
+from typing import Any, Generic, Literal, Self
+
+from .._agent.definition import Definition, Output
+from .._run.driver import Driver, cancel_and_wait
+from .._run.events import DeltaReceived, Result, RunEvent, conclude
+from .._run.loop import drive
+from .._run.scope import RunScope
+from ..session import Choice, Message, Model, OutOfTurn, Page, Question, Usage
+from ..session._session import check_prompt
+from ..store import Busy, Key, MemoryStore, SaveError, Store
+from ..store._journal import Journal, new_id
+from ._ledger import ModelChosen, PromptQueued
+from ._pubsub import LocalPubSub, PubSub, Update
+from ._saved import SavedChat
+from ._view import Head, Prompt
+
+_UNREAD_UPDATES = 50_000
+
+
+class QueueFull(Exception):
+    """The prompt was not accepted, because too many are waiting."""
+
+
+class Conversation(Generic[Output]):
+    """Make one with `await Conversation.open(...)`, and close it, or use `async with`."""
+
+    def __init__(
+        self,
+        agent: Definition[Output],
+        key: Key,
+        store: Store,
+        pubsub: PubSub,
+        models: Sequence[Model],
+        data: object,
+        queue_size: int,
+    ) -> None:
+        self.agent = agent
+        self._store, self._pubsub, self._data, self._queue_size = store, pubsub, data, queue_size
+        self._preferred = agent.model or models[0]
+        self._models = {each.id: each for each in [*models, self._preferred]}
+        self._chat = self._new_chat(key)
+        self._commands = asyncio.Lock()
+        self._changed = asyncio.Event()
+        self._working: asyncio.Task[None] | None = None
+        self._scope: RunScope | None = None
+        self._held = False
+        """After a failed save, work stays held until `resume`, so that retrying only saves."""
+        self._closed = False
+
+    @classmethod
+    async def open(
+        cls,
+        agent: Definition[Output],
+        *,
+        store: Store | None = None,
+        namespace: str = "",
+        id: str | None = None,
+        pubsub: PubSub | None = None,
+        models: Sequence[Model] = (),
+        data: object = None,
+        queue_size: int = 8,
+        resume: bool = True,
+    ) -> "Conversation[Output]":
+        """Load the chat with this `id`, or start one. Raises `Unreadable` for damaged data.
+
+        `models` are the sources that a stored chat may name besides the agent's own. With
+        `resume`, an unfinished run carries on, unless another writer has it.
+        """
+        if agent.model is None and not models:
+            raise ValueError(f"Agent {agent.name} has no model. Give it Agent(model=...).")
+        key = Key(namespace, id or new_id())
+        store, pubsub = store or MemoryStore(), pubsub or LocalPubSub()
+        self = cls(agent, key, store, pubsub, models, data, queue_size)
+        if id:
+            await self._chat.load()
+        if resume and self.head.status == "running":
+            with suppress(Busy, SaveError):  # `health` tells of the latter.
+                await self.resume()
+        return self
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self.close()
+
+    @property
+    def id(self) -> str:
+        return self._chat.journal.key.id
+
+    @property
+    def head(self) -> Head:
+        """The status, the queue and the open questions."""
+        return self._chat.head()
+
+    @property
+    def history(self) -> list[Message]:
+        return self._chat.ledger.session.history
+
+    @property
+    def usage(self) -> Usage:
+        return self._chat.ledger.session.usage
+
+    @property
+    def health(self) -> Literal["ok", "save_failed", "not_saving", "closed"]:
+        if self._closed:
+            return "closed"
+        return "save_failed" if self._chat.error else "not_saving" if self._chat.detached else "ok"
+
+    def result(self) -> Result[Output]:
+        """The latest run's result. Raises its `RunError` if it had none."""
+        progress = self._chat.ledger.last_run
+        if progress is None or self._chat.ledger.busy:
+            raise OutOfTurn("No run has ended yet. Send a prompt and wait until the chat is idle.")
+        return conclude(self.agent, progress, error=self._scope.error if self._scope else None)
+
+    async def send(
+        self, text: str, *, page: Page | None = None, prompt_id: str | None = None
+    ) -> str:
+        """Return the prompt's id once it is saved. Sending a recent id again changes nothing."""
+        check_prompt(text, page, self.agent.rules)
+        prompt = Prompt(prompt_id=prompt_id or new_id(), text=text, page=page)
+        async with self._command():
+            ledger = self._chat.ledger
+            if prompt.prompt_id not in ledger.prompt_ids:
+                if ledger.busy and len(ledger.queue) >= self._queue_size:
+                    raise QueueFull(f"{len(ledger.queue)} prompts are waiting. Let one finish.")
+                if ledger.model is None:
+                    ledger.record(ModelChosen(model=self._preferred.id))
+                ledger.record(PromptQueued(prompt=prompt))
+                if self._working is None:
+                    ledger.start_next()
+        return prompt.prompt_id
+
+    async def answer(self, question_id: str, choice: Choice) -> None:
+        """Raises `OutOfTurn` if the question is no longer open."""
+        async with self._command():
+            self._chat.ledger.session.answer(question_id, choice)
+
+    async def abort(self) -> None:
+        """End the current run. Queued prompts stay, and the next one starts."""
+        async with self._command():
+            await self._stop_work(cancel=True)
+
+    async def resume(self, *, timed_out: Sequence[str] = ()) -> None:
+        """Carry on with unfinished work.
+
+        `timed_out` names the calls that the previous host was ended for, as a worker is.
+        """
+        async with self._command(timed_out):
+            if self._chat.status == "needs_model":  # So that a page need not start Python to ask.
+                await self._chat.flush(head_changed=True)
+
+    async def use_model(self, model: Model) -> None:
+        """Send this chat's later requests, its children's too, to `model`."""
+        self._models[model.id] = self._preferred = model
+        if self._chat.ledger.model is not None:
+            async with self._command():
+                if self._chat.ledger.model != model.id:
+                    self._chat.ledger.record(ModelChosen(model=model.id))
+
+    async def reset(self) -> None:
+        """End the current run and go on in a new, empty chat. The old one stays in the store."""
+        async with self._commands:
+            self._require_open()
+            await self._stop_work(cancel=not self._chat.error)
+            with suppress(SaveError):
+                await self._chat.flush()
+            self._chat.journal.unlock()
+            self._chat = self._new_chat(self._chat.journal.key._replace(id=new_id()))
+            self._scope, self._held = None, False
+            self._notify()
+
+    async def retry_save(self) -> None:
+        """Try the unconfirmed save again. It calls no model or tool: `resume` does that."""
+        async with self._commands:
+            self._require_open()
+            self._chat.error = None
+            await self._chat.flush()
+
+    async def continue_unsaved(self) -> None:
+        """Go on in memory alone. The store keeps the chat as it last confirmed it."""
+        async with self._commands:
+            await self._chat.detach()
+            self._chat.error = None
+        await self.resume()
+
+    async def wait(self) -> Head:
+        """Return when nothing more happens without the caller. Raises a pending `SaveError`."""
+        while self._working and not self._held:
+            if self._chat.status == "waiting":
+                await self._chat.flush()
+                if self._chat.status == "waiting":
+                    break
+            await self._changed.wait()
+        if self._chat.error:
+            raise self._chat.error
+        return self.head
+
+    @asynccontextmanager
+    async def updates(self) -> AsyncIterator[AsyncIterator[Update]]:
+        """This chat's updates from now on, from any writer on the same `PubSub`.
+
+        A slow reader never holds the run up. One that falls too far behind gets `QueueFull`.
+        """
+        unread: asyncio.Queue[Update] = asyncio.Queue(_UNREAD_UPDATES)
+        lost = False
+
+        def receive(update: Update) -> None:
+            nonlocal lost
+            if update.chat == self.id:
+                lost = lost or unread.full()
+                if not lost:
+                    unread.put_nowait(update)
+                    self._notify()
+
+        async def read() -> AsyncIterator[Update]:
+            while not (self._closed and unread.empty()):
+                if not unread.empty():
+                    yield unread.get_nowait()
+                elif lost:
+                    raise QueueFull("Updates were read too slowly. Read the history, and go on.")
+                else:
+                    await self._changed.wait()
+
+        unsubscribe = self._pubsub.subscribe(self._chat.journal.key.namespace, receive)
+        try:
+            yield read()
+        finally:
+            unsubscribe()
+
+    async def close(self) -> None:
+        """Cancel requests, tools and children. An unfinished run stays stored, to be resumed."""
+        async with self._commands:
+            self._closed = True
+            await self._stop_work(cancel=False)
+            with suppress(SaveError):
+                await self._chat.flush()
+            self._chat.journal.unlock()
+            self._notify()
+
+    @asynccontextmanager
+    async def _command(self, timed_out: Sequence[str] = ()) -> AsyncIterator[None]:
+        """Be the writer, with the latest state. Afterwards, save and do the work that is due."""
+        async with self._commands:
+            self._require_open()
+            chat = self._chat
+            if chat.error:
+                raise chat.error
+            if not (chat.journal.locked or chat.detached):
+                await chat.journal.lock()
+                try:
+                    await chat.catch_up()
+                except BaseException:
+                    chat.journal.unlock()
+                    raise
+                chat.ledger.session.recover(timed_out)
+            try:
+                yield
+            finally:
+                await self._proceed()
+
+    async def _proceed(self) -> None:
+        chat = self._chat
+        await chat.flush()
+        self._held = False
+        if self._working is None:
+            self._start_or_rest()
+        self._notify()
+
+    def _start_or_rest(self) -> None:
+        ledger = self._chat.ledger
+        if ledger.busy and ledger.model in self._models:
+            self._working = asyncio.create_task(self._work())
+        else:
+            self._working = None
+            self._chat.journal.unlock()
+
+    async def _work(self) -> None:
+        ledger = self._chat.ledger
+        driver = _ChatDriver(self)
+        ledger.start_next()
+        page = ledger.current.page if ledger.current else None
+        self._scope = RunScope(driver, self.agent, self._data, page)
+        await drive(self._scope)
+        async with self._commands:
+            if self._held:  # A command's save failed meanwhile. `resume` takes it from here.
+                self._working = None
+            else:
+                await self._chat.snapshot()
+                self._start_or_rest()
+            self._notify()
+
+    async def _stop_work(self, *, cancel: bool) -> None:
+        session = self._chat.ledger.session
+        writing = self._chat.journal.locked or self._chat.detached
+        if cancel and writing and session.active():
+            session.cancel()
+        if self._scope:
+            self._scope.driver.suspended = True
+        if self._working:
+            await cancel_and_wait(self._working)
+            self._working = None
+
+    def _new_chat(self, key: Key) -> SavedChat:
+        return SavedChat(self._store, key, self.agent.rules, self._models, self._publish)
+
+    def _publish(self, update: Update) -> None:
+        self._held |= update.save_error is not None
+        try:
+            self._pubsub.publish(self._chat.journal.key.namespace, update)
+        except Exception:
+            logging.getLogger("pagehand").exception("An update could not be published.")
+        self._notify()
+
+    def _notify(self) -> None:
+        self._changed.set()
+        self._changed.clear()
+
+    def _require_open(self) -> None:
+        if self._closed:
+            raise OutOfTurn("This conversation is closed. Open it again by its id.")
+
+
+class _ChatDriver(Driver):
+    """Saves each step, and leaves questions open until someone calls `answer`."""
+
+    def __init__(self, owner: Conversation[Any]) -> None:
+        super().__init__(owner._chat.ledger.session)
+        self._owner, self._chat = owner, owner._chat
+        self.listeners.append(self._publish_delta)
+
+    @property
+    def model(self) -> Model | None:
+        model = self._owner._models[self._chat.ledger.model or ""]
+        return None if model is self._owner.agent.model else model
+
+    @property
+    def may_run_again(self) -> bool:
+        prompt = self._chat.ledger.current
+        stored = prompt is not None and prompt.prompt_id in self._chat.unfinished_in_store
+        return self._chat.detached and stored
+
+    async def save(self) -> None:
+        while True:
+            while self._owner._held:
+                await self._owner._changed.wait()
+            with suppress(SaveError):
+                await self._chat.flush()
+            if not self._owner._held:
+                return
+
+    async def put(self, question: Question) -> None:
+        while question in self.session.questions:
+            await self._owner._changed.wait()
+
+    def _publish_delta(self, event: RunEvent) -> None:
+        if isinstance(event, DeltaReceived):
+            self._owner._publish(Update(self._owner.id, [event]))
+
+
+async def list_chats(store: Store, namespace: str = "") -> dict[str, Head | None]:
+    """Heads by id, latest first. One that is damaged or from a newer version is None."""
+    heads: dict[str, Head | None] = {}
+    for id, text in (await store.heads(namespace)).items():
+        heads[id] = None
+        with suppress(ValueError):
+            heads[id] = Head.model_validate_json(text)
+    return dict(sorted(heads.items(), key=lambda item: -item[1].updated if item[1] else 0))
+
+
+async def delete_chat(store: Store, id: str, namespace: str = "") -> None:
+    """Raises `Busy` while a run is going on in it."""
+    journal = Journal(store, Key(namespace, id))
+    await journal.lock()
+    try:
+        await store.delete(journal.key)
+    finally:
+        journal.unlock()

@@ -1,0 +1,143 @@
+"""A ledger kept in step with its stored log. Nothing is published before the store confirms it."""
+
+import asyncio
+import logging
+import time
+from collections.abc import Callable, Collection
+from contextlib import suppress
+
+from pydantic import ValidationError
+
+from ..session import Rules
+from ..store import Key, SaveError, Store, Unreadable
+from ..store._journal import Journal
+from ._ledger import Checkpoint, Ledger, ModelChosen, PromptQueued, PromptTaken
+from ._pubsub import Update
+from ._view import Head, Status
+
+_RECORDS_PER_SNAPSHOT = 64
+
+
+class SavedChat:
+    def __init__(
+        self,
+        store: Store,
+        key: Key,
+        rules: Rules,
+        available_models: Collection[str],
+        publish: Callable[[Update], None],
+    ) -> None:
+        self.journal = Journal(store, key)
+        self.ledger = Ledger(rules)
+        self.error: SaveError | None = None
+        self.detached = False
+        """Set once the visitor has chosen to go on without saving."""
+        self.unfinished_in_store: set[str] = set()
+        """The prompts that a later reader of the store would run."""
+        self._rules, self._available, self._publish = rules, available_models, publish
+        self._staged: tuple[Update, set[str]] | None = None
+        self._position = self._snapshot_position = 0
+        self._saving = asyncio.Lock()
+
+    @property
+    def status(self) -> Status:
+        if not self.ledger.busy:
+            return "idle"
+        if self.ledger.session.waiting():
+            return "waiting"
+        return "running" if self.ledger.model in self._available else "needs_model"
+
+    def head(self, ahead: int = 0) -> Head:
+        ledger = self.ledger
+        return Head(
+            id=self.journal.key.id,
+            title=ledger.title,
+            updated=time.time(),
+            position=self._position + ahead,
+            status=self.status,
+            model=ledger.model,
+            queue=tuple(ledger.queue),
+            questions=tuple(ledger.session.questions),
+        )
+
+    async def load(self) -> None:
+        journal = self.journal
+        if text := await journal.store.load_snapshot(journal.key):
+            # A snapshot is only a shortcut: the log has all that a bad one had.
+            with suppress(ValueError):
+                checkpoint = Checkpoint.model_validate_json(text)
+                self.ledger = Ledger(self._rules, checkpoint)
+                journal.position, journal.last_id = checkpoint.position, checkpoint.record_id
+                self._snapshot_position = checkpoint.position
+        await self.catch_up()
+
+    async def catch_up(self) -> None:
+        """Apply what other writers have added."""
+        continues, events = await self.journal.read()
+        if not continues:
+            self.ledger, self._snapshot_position = Ledger(self._rules), 0
+        try:
+            self.ledger.replay(events)
+        except ValueError as error:
+            # Half applied, so forget it all. The next try reads from the start, and fails alike.
+            self.ledger, self.journal.position = Ledger(self._rules), 0
+            problem = "an event is malformed" if isinstance(error, ValidationError) else str(error)
+            raise Unreadable(self.journal.key, problem) from error
+        self._position, self.unfinished_in_store = self.journal.position, self._unfinished()
+
+    async def flush(self, *, head_changed: bool = False) -> None:
+        """Save and publish all that the ledger holds, or raise `SaveError`."""
+        async with self._saving:
+            while self._staged or self._stage(head_changed):
+                if self.error:
+                    raise self.error
+                try:
+                    if not self.detached:
+                        await self.journal.confirm()
+                except SaveError as error:
+                    self.error = error
+                    self._publish(Update(self.journal.key.id, save_error=str(error)))
+                    raise
+                assert self._staged
+                (update, unfinished), self._staged, head_changed = self._staged, None, False
+                self._position += 1
+                if not self.detached:
+                    self.unfinished_in_store = unfinished
+                self._publish(update)
+
+    async def detach(self) -> None:
+        journal = self.journal
+        with suppress(Exception):  # A store that cannot be read cannot run anything again either.
+            if self._staged and await journal.store.load(journal.key, journal.position):
+                self.unfinished_in_store |= self._staged[1]
+        self.detached = True
+
+    async def snapshot(self) -> None:
+        """Between runs, and ever more rarely as the log grows, so the cost per step is constant."""
+        journal = self.journal
+        due = self._snapshot_position + max(_RECORDS_PER_SNAPSHOT, journal.position // 8)
+        if journal.position >= due and not (self.ledger.busy or self.detached):
+            checkpoint = self.ledger.checkpoint(journal.position, journal.last_id)
+            self._snapshot_position = journal.position
+            try:
+                async with asyncio.timeout(30):
+                    await journal.store.save_snapshot(journal.key, checkpoint.model_dump_json())
+            except Exception:
+                logging.getLogger("pagehand").warning("A snapshot was not saved.", exc_info=True)
+
+    def _stage(self, even_if_empty: bool) -> bool:
+        entries, items = self.ledger.take_unsaved()
+        if entries or even_if_empty:
+            head = self.head(ahead=1)
+            if not self.detached:
+                self.journal.stage(entries, head, items)
+            events = [
+                entry
+                for entry in entries
+                if not isinstance(entry, PromptQueued | PromptTaken | ModelChosen)
+            ]
+            self._staged = Update(head.id, events, list(items.values()), head), self._unfinished()
+        return self._staged is not None
+
+    def _unfinished(self) -> set[str]:
+        return {each.prompt_id for each in [self.ledger.current, *self.ledger.queue] if each}
