@@ -1,0 +1,1 @@
+customElements.define("pagehand-chat", class extends HTMLElement {});
