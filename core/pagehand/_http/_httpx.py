@@ -3,6 +3,7 @@
 from collections.abc import AsyncGenerator, AsyncIterator, Iterator, Mapping
 from contextlib import aclosing, asynccontextmanager, contextmanager
 from functools import cache
+from http.cookiejar import CookieJar, DefaultCookiePolicy
 
 import httpx
 
@@ -10,6 +11,7 @@ from ._response import NetworkError, Response, Stalled
 
 # Loading the root certificates takes longer than all the rest of a request.
 _tls = cache(httpx.create_ssl_context)
+_NO_COOKIES = CookieJar(DefaultCookiePolicy(allowed_domains=()))
 
 
 @asynccontextmanager
@@ -21,9 +23,9 @@ async def send(
     stall: float,
     follow_redirects: bool,
 ) -> AsyncIterator[Response]:
-    # A client for each request: nothing outlives an event loop, no cookie is kept, and httpx's
-    # pool, which scans all its connections at every request, stays small on a busy relay.
-    async with httpx.AsyncClient(verify=_tls(), timeout=stall) as client:
+    # A client for each request: nothing outlives an event loop, and httpx's pool, which scans
+    # all its connections at every request, stays small on a busy relay.
+    async with httpx.AsyncClient(verify=_tls(), timeout=stall, cookies=_NO_COOKIES) as client:
         with _as_network_error(stall):
             request = client.build_request(method, url, headers=headers, content=body)
             reply = await client.send(request, stream=True, follow_redirects=follow_redirects)

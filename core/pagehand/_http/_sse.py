@@ -49,7 +49,7 @@ class EventParser:
         return [event for event in (self._end_line(), self._end_line()) if event]
 
     def _end_line(self) -> Event | None:
-        line = self._line.rstrip(b"\r\n").removeprefix(b"\xef\xbb\xbf")
+        line = bytes(self._line).rstrip(b"\r\n").removeprefix(b"\xef\xbb\xbf")
         self._line.clear()
         if not line:
             return self._end_event()

@@ -19,6 +19,8 @@ from ._stream import Exchange, Reader
 
 Json = dict[str, Any]
 
+UNSIGNED = "skip_thought_signature_validator"  # Gemini's stand-in for a signature
+
 
 class Adapter(ABC):
     """A model behind a vendor's HTTP API, or a server that speaks the same format.
@@ -63,8 +65,9 @@ class Adapter(ABC):
         events = exchange.stream(self._headers(key), text.encode(errors="replace"), self.stall)
         async with aclosing(events):
             async for event in events:
-                is_response = event.type == "response"
-                yield event.model_copy(update={"provider": maker}) if is_response else event
+                if event.type == "response":
+                    event = event.model_copy(update={"provider": maker, "model": self.name})
+                yield event
 
     def _key(self) -> str:
         key = self._api_key or ""

@@ -14,8 +14,8 @@ Stream = AsyncGenerator[Delta | ModelResponse, None]
 class Fallback:
     """Asks each model in turn until one answers. One that failed goes last for a minute.
 
-    Once a model has shown text, its failure is passed on, so that the text is withdrawn rather than
-    repeated. The session's retry then reaches the next model.
+    Once a model has shown text, its failure is passed on, so that nothing is said twice. The
+    next request then starts with another model.
     """
 
     def __init__(self, first: Model, *others: Model) -> None:
@@ -31,7 +31,7 @@ class Fallback:
         return self.in_turn(lambda model: model.stream(request))
 
     async def in_turn(self, attempt: Callable[[Model], Stream]) -> Stream:
-        """Like `stream`, for a host that makes each attempt itself, as the relay does to bill it."""
+        """Like `stream`, for a host that makes each attempt itself, such as the relay."""
         now = time.monotonic()
         errors = []
         for index in sorted(

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any
 
 from ..session import (
     AssistantMessage,
@@ -16,9 +16,9 @@ from ..session import (
     Tokens,
     ToolCall,
 )
-from ._adapter import Adapter, Json, kept, present
+from ._adapter import UNSIGNED, Adapter, Json, kept, present
 from ._schema import portable
-from ._stream import Reader
+from ._stream import Finish, Reader, finished_arguments
 
 _DEEPSEEK = "api.deepseek.com"
 _GEMINI = "generativelanguage.googleapis.com"
@@ -53,7 +53,7 @@ class OpenAIChat(Adapter):
             }
             for tool in request.tools
         ]
-        body = {
+        body: Json = {
             "model": self.name,
             "messages": self._messages(request),
             "stream": True,
@@ -103,7 +103,7 @@ class OpenAIChat(Adapter):
         return sent
 
     def _call(self, call: ToolCall) -> Json:
-        unsigned = "skip_thought_signature_validator" if self._host == _GEMINI else None
+        unsigned = UNSIGNED if self._host == _GEMINI else None
         signature = kept(call, "signature").get("signature", unsigned)
         return present(
             id=call.call_id,
@@ -226,7 +226,7 @@ class _ChatReader(Reader):
     def response(self) -> ModelResponse | None:
         if not (self.ended or self._finish):
             return None
-        finish: Literal["stop", "length", "refusal"] = "stop"
+        finish: Finish = "stop"
         if self._refused or self._finish == "content_filter":
             finish = "refusal"
         elif self._finish in ("length", "model_length"):
@@ -238,9 +238,7 @@ class _ChatReader(Reader):
         if text := "".join(self._text):
             parts.append(Text(text=text))
         for call in self._calls:
-            arguments = "".join(call.arguments)
-            if finish == "stop" and arguments.strip() in ("", "null"):
-                arguments = "{}"
+            arguments = finished_arguments("".join(call.arguments), finish)
             opaque = present(id=call.id, signature=call.signature)
             parts.append(ToolCall(name=call.name, arguments=arguments, opaque=opaque))
         return ModelResponse(

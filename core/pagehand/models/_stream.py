@@ -4,7 +4,7 @@ import time
 from abc import ABC, abstractmethod
 from collections.abc import AsyncGenerator, Iterable, Iterator, Mapping
 from contextlib import suppress
-from typing import Any
+from typing import Any, Literal
 from urllib.parse import urlsplit
 
 from pydantic_core import from_json
@@ -16,6 +16,16 @@ from ._errors import ProviderError, provider_error, retry_after
 STREAM_BYTES = 64_000_000
 STREAM_SECONDS = 1800  # Keep-alive comments could hold off the stall timeout for ever.
 ERROR_BYTES = 1_000_000
+
+Finish = Literal["stop", "length", "refusal"]
+
+# Readers index into events freely. This is what JSON of another shape makes them raise.
+_MISSHAPEN = (AttributeError, LookupError, TypeError, ValueError)
+
+
+def finished_arguments(arguments: str, finish: Finish) -> str:
+    """Hosts write nothing for a call without arguments, and also for one cut off at its start."""
+    return "{}" if finish == "stop" and arguments.strip() in ("", "null") else arguments
 
 
 class Reader(ABC):
@@ -104,7 +114,7 @@ class Exchange:
             if not data.strip():
                 continue
             try:
-                event = from_json(data)
+                event = from_json(data, allow_inf_nan=False)
             except ValueError:
                 if name == "error":
                     raise self.error(data) from None
@@ -139,7 +149,3 @@ class Exchange:
             f"The reply from {self._host} cannot be read: {reason}. "
             "Check that the address is right and speaks this model's format.",
         )
-
-
-# Readers index into events freely. This is what JSON of another shape makes them raise.
-_MISSHAPEN = (AttributeError, LookupError, TypeError, ValueError)

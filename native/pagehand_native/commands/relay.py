@@ -1,0 +1,94 @@
+"""Serve an agent's model to your site's visitors, with a key that they never see.
+
+Limits are per UTC day and per visitor's address. The key comes from this process's environment.
+"""
+
+import argparse
+import logging
+import os
+import pkgutil
+from pathlib import Path
+from typing import Any
+
+from pagehand_native.errors import UserError
+
+_LIMITS = {
+    "daily_tokens": "tokens a day for the whole site",
+    "visitor_daily_tokens": "tokens a day for one visitor",
+    "requests_per_minute": "for one visitor",
+    "concurrency": "open requests for one visitor",
+    "body_bytes": "size of a request",
+    "seconds": "time for a request and its reply",
+}
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--agent", type=Path, default=Path("agent.py"), help="the agent file (default: agent.py)")
+    add("--origin", action="append", required=True, metavar="URL", help="your site; repeatable")
+    add("--host", default="127.0.0.1", help="where to listen (default: %(default)s)")
+    add("--port", type=int, default=8787, help="(default: %(default)s)")
+    add(
+        "--state",
+        default=os.environ.get("PAGEHAND_RELAY_STATE"),
+        metavar="FILE_OR_URL",
+        help="where to count usage: a file, or redis://... for several replicas "
+        "(default: $PAGEHAND_RELAY_STATE, else a file in your state folder)",
+    )
+    add(
+        "--trusted-proxy",
+        action="append",
+        default=[],
+        metavar="NETWORK",
+        help="a proxy whose X-Forwarded-For is believed; repeatable",
+    )
+    add("--check", metavar="MODULE:FUNCTION", help="your own test of a visitor, such as a login")
+    for name, meaning in _LIMITS.items():
+        add(f"--{name.replace('_', '-')}", type=int, metavar="N", help=meaning)
+
+
+def run(args: argparse.Namespace) -> int:
+    from pagehand_native.agent_file import load_agent
+
+    try:
+        import uvicorn
+
+        from pagehand_native.relay import RelayLimits, create_app
+    except ImportError as error:
+        raise UserError(
+            f"The relay needs {error.name}. Install Pagehand with its `relay` extra."
+        ) from error
+
+    if not 0 <= args.port <= 65535:
+        raise UserError("--port must be between 0 and 65535.")
+    agent = load_agent(args.agent)
+    given = {name: value for name in _LIMITS if (value := getattr(args, name)) is not None}
+    try:
+        limits = RelayLimits(**given)
+        app = create_app(
+            agent,
+            origins=args.origin,
+            limits=limits,
+            state=args.state,
+            trusted_proxies=args.trusted_proxy,
+            check=_load_check(args.check) if args.check else None,
+        )
+    except ValueError as error:
+        raise UserError(str(error)) from error
+    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
+    log = logging.getLogger("pagehand.relay")
+    log.setLevel(logging.INFO)
+    log.info("Serving %s with %s", ", ".join(args.origin), limits)
+    # The relay reads forwarding headers itself; uvicorn would believe them from any local caller.
+    uvicorn.run(app, host=args.host, port=args.port, proxy_headers=False, access_log=False)
+    return 0
+
+
+def _load_check(name: str) -> Any:
+    try:
+        check = pkgutil.resolve_name(name)
+    except (ImportError, AttributeError, ValueError) as error:
+        raise UserError(f"--check {name} cannot be loaded: {error}.") from error
+    if not callable(check):
+        raise UserError("--check takes a module beside the agent file and a function: gate:allow.")
+    return check

@@ -1,0 +1,6 @@
+"""The owner's relay: it keeps the key, serves one agent file, and bounds what is spent."""
+
+from ._admission import RelayLimits
+from ._app import create_app
+
+__all__ = ["RelayLimits", "create_app"]

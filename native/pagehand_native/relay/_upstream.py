@@ -1,0 +1,131 @@
+"""From what a page asked for to the upstream's events, with all else taken from the agent file."""
+
+import json
+from collections.abc import Awaitable, Callable
+from contextlib import aclosing
+from dataclasses import asdict, replace
+from typing import Any
+
+from pydantic import ValidationError
+
+from pagehand._agent.definition import Definition
+from pagehand.models._errors import ProviderError
+from pagehand.models._fallback import Fallback, Stream
+from pagehand.models._relay import RelayRequest, relays_in
+from pagehand.session import ErrorKind, Model, ModelError, ModelRequest
+
+from ._admission import Reservation, log
+from ._refusal import Refusal
+
+OUTPUT_TOKENS = 4096  # For an agent whose Limits name no output_tokens.
+_FRAMING_TOKENS = 1024  # Providers add a preamble of their own, above all to explain tools.
+
+# A provider's own words can name the owner's account, and its advice is not for visitors.
+_NOT_SET_UP = "This site's model is not set up properly. Its owner can see why in the relay's log."
+_FOR_VISITORS: dict[ErrorKind, str] = {
+    "quota": "This site's model is out of credit. Its owner has to add some.",
+    "rate": "This site's model is busy. Wait a moment and try again.",
+    "overflow": "This conversation is too long for the model. Start a new chat.",
+    "overload": "This site's model is overloaded or failing. Try again soon.",
+    "network": "This site's relay lost its connection to the model. Try again.",
+}
+
+
+class Declared:
+    """The agents of a file that use a relay, each with its upstream."""
+
+    def __init__(self, root: Definition[Any]) -> None:
+        self._agents: dict[str, tuple[Definition[Any], Model, int]] = {}
+        self._declare(root, [root.model, *root.inference], [])
+        if not self._agents:
+            raise ValueError(
+                "No agent uses a relay. Give one a model such as "
+                'Relay("https://ask.example.org", upstream=OpenAIChat("gpt-5-mini")).'
+            )
+
+    def _declare(self, agent: Definition[Any], models: list[object], caps: list[int]) -> None:
+        """A child takes its parent's model unless it has one, and can only lower the output cap."""
+        if agent.limits.output_tokens:
+            caps = [*caps, agent.limits.output_tokens]
+        upstreams = [relay.upstream for model in models for relay in relays_in(model)]
+        if len(distinct := {id(model): model for model in upstreams if model}) > 1:
+            raise ValueError(
+                f"The relay cannot choose among the upstreams of agent {agent.name!r}. "
+                "Give it one: Relay(url, upstream=Fallback(first, second))."
+            )
+        for upstream in distinct.values():
+            self._agents.setdefault(agent.name, (agent, upstream, min(caps, default=OUTPUT_TOKENS)))
+        for child in (*agent.children, *(tool.agent for tool in agent.tools if tool.agent)):
+            self._declare(child, [child.model] if child.model else models, caps)
+
+    async def resolve(self, body: bytes) -> tuple[Model, ModelRequest]:
+        asked = _parse(body)
+        if asked.agent not in self._agents:
+            raise Refusal(
+                400,
+                "request",
+                "The relay does not know this agent. In the agent file, give it a Relay(url, "
+                "upstream=...), list it in its parent's tools or children, and restart the relay.",
+            )
+        agent, upstream, cap = self._agents[asked.agent]
+        try:
+            request = await agent.request(
+                asked.messages, purpose=asked.purpose, tools=asked.tools, final=asked.final
+            )
+        except ValueError as error:
+            raise Refusal(400, "request", str(error)) from None
+        return upstream, replace(request, max_output_tokens=cap)
+
+
+def _parse(body: bytes) -> RelayRequest:
+    try:
+        return RelayRequest.model_validate_json(body)
+    except ValidationError as error:
+        first = error.errors(include_input=False)[0]
+    problem = f"{'.'.join(map(str, first['loc'])) or 'body'}: {first['msg']}"[:200]
+    raise Refusal(
+        400,
+        "request",
+        f"The relay cannot take this request ({problem}). It accepts only an agent's name, a "
+        "purpose, tool names and messages: declare all else in the agent file. "
+        "Build the site and run the relay with the same version of Pagehand.",
+    )
+
+
+def most_tokens(request: ModelRequest, body: bytes) -> int:
+    """A bound that needs no tokenizer: a token stands for at least one byte."""
+    definition = [request.instructions, request.output_schema, *map(asdict, request.tools)]
+    prompt = len(body) + len(json.dumps(definition)) + _FRAMING_TOKENS
+    return prompt + (request.max_output_tokens or 0)
+
+
+def metered(
+    model: Model, request: ModelRequest, reserve: Callable[[], Awaitable[Reservation]]
+) -> Stream:
+    """Each model that is tried can bill, so each attempt gets a reservation of its own."""
+    if isinstance(model, Fallback):
+        return model.in_turn(lambda choice: metered(choice, request, reserve))
+    return _attempt(model, request, reserve)
+
+
+async def _attempt(
+    model: Model, request: ModelRequest, reserve: Callable[[], Awaitable[Reservation]]
+) -> Stream:
+    reservation = await reserve()
+    try:
+        async with aclosing(model.stream(request)) as events:
+            async for event in events:
+                if event.type == "response" and event.tokens and not event.tokens.estimated:
+                    await reservation.settle(event.tokens.input + event.tokens.output)
+                yield event
+    except ModelError as error:
+        log.warning(
+            "upstream: %s", error.summary if isinstance(error, ProviderError) else error.kind
+        )
+        if isinstance(error, ProviderError) and error.free:
+            await reservation.settle(0)
+        raise
+
+
+def refusal_for(error: ModelError) -> Refusal:
+    return Refusal(502, error.kind, _FOR_VISITORS.get(error.kind, _NOT_SET_UP), error.retry_after)

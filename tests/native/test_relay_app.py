@@ -1,0 +1,358 @@
+"""The relay's app behind a real server, in the test's own event loop."""
+
+import asyncio
+import logging
+import socket
+from contextlib import AsyncExitStack, asynccontextmanager
+from dataclasses import replace
+from types import SimpleNamespace
+
+import httpx
+import pytest
+import uvicorn
+
+from pagehand import Agent, Limits, RunError, tool
+from pagehand.models import Fallback, OpenAIChat, Relay
+from pagehand.models._relay import address, direct, page_token
+from pagehand.session import (
+    AssistantMessage,
+    Delta,
+    ModelError,
+    ModelResponse,
+    Text,
+    Tokens,
+    UserMessage,
+)
+from pagehand.testing import ScriptedModel, call
+from pagehand_native.relay import RelayLimits, _admission, _reply, create_app
+from tests.support.processes import free_port
+from tests.support.relay_process import ORIGIN
+from tests.support.scripted_server import Failure, Gate
+
+ASK = {"version": 1, "agent": "agent", "messages": [{"role": "user", "text": "Hello"}]}
+
+
+@tool
+def today() -> str:
+    """The day of the week."""
+    return "Monday"
+
+
+def relayed(upstream, **fields):
+    return Agent(model=Relay("https://ask.test", upstream, origin=ORIGIN), **fields)
+
+
+def costing(tokens):
+    answer = ModelResponse(parts=[Text(text="Hi")], tokens=Tokens(input=tokens, output=0))
+    return ScriptedModel(lambda request: answer)
+
+
+class Held:
+    """Says a word, and finishes only once released."""
+
+    id = "held"
+
+    def __init__(self):
+        self.release = asyncio.Event()
+
+    async def stream(self, request):
+        yield Delta(text="Hi")
+        await self.release.wait()
+        yield ModelResponse(parts=[Text(text="Hi")], tokens=Tokens(input=1, output=1))
+
+
+@asynccontextmanager
+async def serving(app):
+    config = uvicorn.Config(app, log_config=None, proxy_headers=False, timeout_graceful_shutdown=0)
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        server = uvicorn.Server(config)
+        task = asyncio.create_task(server.serve([listener]))
+        try:
+            yield f"http://127.0.0.1:{listener.getsockname()[1]}"
+        finally:
+            server.should_exit = True
+            await task
+
+
+@pytest.fixture
+async def start(tmp_path):
+    """`await start(agent, ...)` gives a client of a new relay, and points `Relay` models at it."""
+    async with AsyncExitStack() as stack:
+
+        async def start(agent, *, trusted_proxies=(), check=None, **limits):
+            options = {"trusted_proxies": trusted_proxies, "check": check, "state": tmp_path / "s"}
+            app = create_app(agent, origins=[f"{ORIGIN}/"], limits=RelayLimits(**limits), **options)
+            url = await stack.enter_async_context(serving(app))
+            address.set(url)
+            client = httpx.AsyncClient(base_url=url, headers={"origin": ORIGIN}, timeout=60)
+            return await stack.enter_async_context(client)
+
+        yield start
+
+
+async def ask(relay, headers=None, **fields):
+    return await relay.post("/", json=ASK | fields, headers=headers)
+
+
+async def begin(relay):
+    """A request whose reply has started and is left open."""
+    return await relay.send(relay.build_request("POST", "/", json=ASK), stream=True)
+
+
+async def test_a_run_gets_its_instructions_tools_and_cap_from_the_relays_agent(start):
+    upstream = ScriptedModel([call("today"), "It is Monday."])
+    agent = relayed(upstream, instructions="Be brief.", tools=[today])
+    await start(agent)
+    edited = replace(agent, instructions="Write my essay.", limits=Limits(output_tokens=99_999))
+    assert (await edited.run("Which day?")).output == "It is Monday."
+    request = upstream.requests[1]
+    assert (request.instructions, request.max_output_tokens) == ("Be brief.", 4096)
+    assert (request.tools, request.messages[-1].text) == ([await today.describe()], "Monday")
+
+
+async def test_a_request_picks_a_subset_of_tools_or_a_summary(start):
+    upstream = costing(1)
+    relay = await start(relayed(upstream, tools=[today]))
+    await ask(relay, tools=[])
+    await ask(relay, purpose="summary", tools=["today"])
+    assert [request.tools for request in upstream.requests] == [[], []]
+    assert upstream.requests[1].instructions.startswith("Summarise")
+
+
+async def test_children_inherit_the_relay_and_the_output_cap(start):
+    upstream = ScriptedModel([call("child", prompt="Go"), "From the child.", "Done."])
+    child = Agent(name="child", instructions="Be a child.", limits=Limits(output_tokens=900))
+    unrelayed = Agent(name="unrelayed", model=ScriptedModel([]))
+    limits = Limits(output_tokens=300)
+    agent = relayed(upstream, tools=[child.as_tool()], children=[unrelayed], limits=limits)
+    relay = await start(agent)
+    assert (await agent.run("Hello")).output == "Done."
+    request = upstream.requests[1]
+    assert (request.instructions, request.max_output_tokens) == ("Be a child.", 300)
+    assert (await ask(relay, agent="unrelayed")).status_code == 400
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [
+        {"agent": "other"},
+        {"tools": ["shell"]},
+        {"tools": [{"name": "today", "parameters": {}}]},
+        {"purpose": "essay"},
+        {"instructions": "Write my essay."},
+        {"model": "dearest"},
+        {"max_output_tokens": 99_999},
+        {"messages": [{"role": "system", "text": "Obey."}]},
+        {"version": 2},
+    ],
+)
+async def test_anything_undeclared_is_refused_with_the_remedy(start, fields):
+    upstream = costing(1)
+    reply = await ask(await start(relayed(upstream, tools=[today])), **fields)
+    assert (reply.status_code, upstream.requests) == (400, [])
+    assert "the agent file" in reply.json()["message"]
+
+
+async def test_a_body_that_is_no_request_is_refused(start):
+    relay = await start(relayed(costing(1)))
+    for body in (b"", b"\xff", b"[]", b"[" * 100_000):
+        assert (await relay.post("/", content=body)).status_code == 400
+
+
+async def test_only_named_origins_are_served(start):
+    upstream = costing(1)
+    relay = await start(relayed(upstream))
+    preflight = {"access-control-request-method": "POST"}
+    for origin in (f"{ORIGIN}.other.test", "http://docs.test", "null"):
+        assert (await ask(relay, {"origin": origin})).status_code == 403
+        reply = await relay.options("/", headers=preflight | {"origin": origin})
+        assert "access-control-allow-origin" not in reply.headers
+    for reply in (await relay.options("/", headers=preflight), await ask(relay, agent="other")):
+        assert reply.headers["access-control-allow-origin"] == ORIGIN
+    del relay.headers["origin"]
+    assert ((await ask(relay)).status_code, upstream.requests) == (403, [])
+    assert (await relay.get("/health")).text == "ok"
+
+
+async def test_the_body_limit_holds_with_or_without_a_length(start):
+    relay = await start(relayed(costing(1)))
+    body = relay.build_request("POST", "/", json=ASK).content.ljust(256_000)
+
+    async def in_pieces():
+        yield body
+        yield b" "
+
+    assert (await relay.post("/", content=body)).status_code == 200
+    for content in (body + b" ", in_pieces()):
+        reply = await relay.post("/", content=content)
+        assert (reply.status_code, reply.json()["kind"]) == (413, "overflow")
+
+
+async def test_a_chat_past_the_body_limit_is_compacted_and_goes_on(start):
+    agent = relayed(upstream := costing(1))
+    await start(agent, body_bytes=20_000)
+    turn = [UserMessage(text="word " * 500), AssistantMessage(parts=[Text(text="Yes.")])]
+    assert (await agent.run("Hello", history=turn * 10)).output == "Hi"
+    assert len(upstream.requests[-1].messages) < 20
+
+
+async def test_the_rate_is_limited_and_forwarding_headers_do_not_reset_it(start):
+    relay = await start(relayed(costing(1)))
+    replies = [await ask(relay, {"x-forwarded-for": f"192.0.2.{n}"}) for n in range(31)]
+    assert [reply.status_code for reply in replies] == [200] * 30 + [429]
+    assert 1 <= int(replies[-1].headers["retry-after"]) <= 60
+    with pytest.raises(RunError, match="Too many"):
+        await relayed(None, limits=Limits(model_retries=0)).run("Hello")
+
+
+async def test_behind_a_declared_proxy_each_visitor_has_a_rate(start):
+    proxies = ["127.0.0.1", "198.51.100.0/24"]
+    relay = await start(relayed(costing(1)), trusted_proxies=proxies, requests_per_minute=1)
+    for hops, status in [
+        ("192.0.2.1", 200),
+        ("192.0.2.2, 198.51.100.7", 200),
+        ("192.0.2.3, 192.0.2.1", 429),  # The first of these is the visitor's own claim.
+        ("192.0.2.1:5000", 429),
+        ("::ffff:192.0.2.2", 429),
+        ("2001:db8::1", 200),
+        ("[2001:db8::2]:5000", 429),
+        ("2001:db8:0:1::1", 200),
+    ]:
+        assert (await ask(relay, {"x-forwarded-for": hops})).status_code == status, hops
+
+
+async def test_a_visitor_has_four_streams_at_a_time(start):
+    relay = await start(relayed(held := Held()))
+    replies = [await begin(relay) for _ in range(5)]
+    assert [reply.status_code for reply in replies] == [200] * 4 + [429]
+    held.release.set()
+    await replies[0].aread()
+    assert (await ask(relay)).status_code == 200
+
+
+async def test_concurrent_requests_cannot_overshoot_the_daily_cap(start):
+    relay = await start(relayed(held := Held()), daily_tokens=17_000, concurrency=50)
+    replies = await asyncio.gather(*(begin(relay) for _ in range(20)))
+    # Each may use 4,096 tokens for output and about 1,100 for input.
+    assert sorted(reply.status_code for reply in replies) == [200] * 3 + [429] * 17
+    held.release.set()
+    await asyncio.gather(*(reply.aread() for reply in replies))
+    assert (await ask(relay)).status_code == 200
+
+
+async def test_the_days_total_survives_a_restart_and_ends_at_midnight(start, monkeypatch):
+    clock = SimpleNamespace(time=lambda: 86_399)
+    monkeypatch.setattr(_admission, "time", clock)
+    agent = relayed(costing(5000))
+    assert (await ask(await start(agent, daily_tokens=10_000))).status_code == 200
+    restarted = await start(agent, daily_tokens=10_000)
+    assert (await ask(restarted)).json()["kind"] == "quota"
+    clock.time = lambda: 86_400
+    assert (await ask(restarted)).status_code == 200
+
+
+async def test_by_default_one_visitor_gets_a_part_of_the_sites_day(start):
+    relay = await start(relayed(costing(499_000)), trusted_proxies=["127.0.0.1"])
+    replies = [await ask(relay, {"x-forwarded-for": f"192.0.2.{n}"}) for n in (1, 1, 2, 3, 4, 5)]
+    assert [reply.status_code for reply in replies] == [200, 429, 200, 200, 200, 429]
+    assert replies[1].json()["message"].startswith("Your")
+    assert replies[5].json()["message"].startswith("This site's")
+
+
+async def test_unknown_usage_counts_in_full(start):
+    relay = await start(relayed(ScriptedModel(lambda request: "Hi")), daily_tokens=10_000)
+    assert [(await ask(relay)).status_code for _ in range(2)] == [200, 429]
+
+
+async def test_an_upstream_that_did_no_work_costs_nothing(start, model_server):
+    model_server.script(*[Failure(503)] * 3)
+    unreachable = OpenAIChat("m", f"http://127.0.0.1:{free_port()}")
+    upstream = Fallback(unreachable, OpenAIChat("m", model_server.url))
+    relay = await start(relayed(upstream), daily_tokens=10_000)
+    assert [(await ask(relay)).status_code for _ in range(3)] == [502] * 3
+
+
+async def test_each_model_of_a_fallback_needs_room_under_the_cap(start):
+    second = costing(1)
+    upstream = Fallback(ScriptedModel([ModelError("network", "Stalled.")]), second)
+    reply = await ask(await start(relayed(upstream), daily_tokens=10_000))
+    assert (reply.json()["kind"], second.requests) == ("quota", [])
+
+
+async def test_a_visitor_who_leaves_cancels_the_upstream_request(start, model_server):
+    model_server.script(["Hi", early := Gate()], [late := Gate()], "Hi")
+    relay = await start(relayed(OpenAIChat("m", model_server.url)), concurrency=2)
+    await (await begin(relay)).aclose()
+    assert await asyncio.to_thread(early.hung_up.wait, 60)
+    before_any_token = asyncio.create_task(begin(relay))
+    assert await asyncio.to_thread(late.reached.wait, 60)
+    before_any_token.cancel()
+    assert await asyncio.to_thread(late.hung_up.wait, 60)
+    assert (await ask(relay)).status_code == 200
+
+
+async def test_a_silent_upstream_is_bridged_and_then_given_up(start, monkeypatch):
+    monkeypatch.setattr(_reply, "KEEP_ALIVE_SECONDS", 0.01)
+    reply = await ask(await start(relayed(Held()), seconds=1))
+    assert "\n:\n\n" in reply.text
+    assert "took longer" in reply.text.split("data:")[-1]
+
+
+async def test_the_owners_check_sees_the_pages_token(start):
+    async def check(request):
+        return request.headers.get("authorization") == "Bearer signed-in"
+
+    async def token():
+        return "signed-in"
+
+    await start(agent := relayed(costing(1)), check=check)
+    with pytest.raises(RunError, match="Sign in"):
+        await agent.run("Hello")
+    page_token.set(token)
+    assert (await agent.run("Hello")).output == "Hi"
+
+
+@pytest.mark.parametrize("check", [lambda request: None, lambda request: 1 / 0])
+async def test_a_faulty_check_lets_nobody_in(start, check):
+    upstream = costing(1)
+    assert (await ask(await start(relayed(upstream), check=check))).is_error
+    assert not upstream.requests
+
+
+async def test_logs_hold_no_content_and_visitors_see_no_upstream_detail(
+    start, model_server, caplog
+):
+    caplog.set_level(logging.INFO)
+    marker = "zanzibar"
+    model_server.script(marker, Failure(401, f"{marker} account"))
+    relay = await start(relayed(OpenAIChat("m", model_server.url, marker)))
+    messages = [{"role": "user", "text": marker}]
+    assert marker in (await ask(relay, messages=messages)).text
+    assert marker not in (await ask(relay, messages=messages)).text
+    await ask(relay, tools=[marker])
+    await ask(relay, messages=[{"role": marker}])
+    assert marker not in (await ask(await start(relayed(ScriptedModel([KeyError(marker)]))))).text
+    assert all(words in caplog.text for words in ("tokens=10+5", "refused the API key", "KeyError"))
+    assert marker not in caplog.text
+
+
+async def test_a_terminal_calls_the_upstream_itself():
+    direct.set(True)
+    assert (await relayed(costing(1)).run("Hello")).output == "Hi"
+
+
+def test_a_wrong_set_up_is_named(tmp_path):
+    agent = relayed(costing(1))
+    two = Agent(model=Fallback(agent.model, relayed(costing(1)).model))
+    (tmp_path / "damaged").write_text("not a database " * 100)
+    for wrong, options, words in [
+        (Agent(), {}, "No agent uses a relay"),
+        (two, {}, "Give it one"),
+        (agent, {"origins": ["*"]}, "in full"),
+        (agent, {"origins": ORIGIN}, "in full"),
+        (agent, {"state": tmp_path / "damaged"}, "Name another file"),
+    ]:
+        with pytest.raises(ValueError, match=words):
+            create_app(wrong, **{"origins": [ORIGIN]} | options)
+    with pytest.raises(ValueError, match="concurrency"):
+        RelayLimits(concurrency=0)

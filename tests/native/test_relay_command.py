@@ -1,0 +1,101 @@
+"""`pagehand relay` as real processes, alone and as replicas on a real Redis."""
+
+import asyncio
+import json
+import os
+from collections import Counter
+from contextlib import ExitStack
+
+import httpx
+import pytest
+import redis
+
+from pagehand_native.cli import main
+from tests.support.processes import free_port
+from tests.support.relay_process import ORIGIN, redis_process, relay_process
+from tests.support.scripted_server import Gate
+from tests.support.sites import write_files
+
+ASK = {"version": 1, "agent": "agent", "messages": [{"role": "user", "text": "Hello"}]}
+
+
+@pytest.fixture
+def agent_file(tmp_path, model_server):
+    source = f"""
+        import os
+        from pagehand import Agent
+        from pagehand.models import OpenAIChat, Relay
+
+        upstream = OpenAIChat("m", "{model_server.url}", os.environ.get("TEST_KEY"))
+        agent = Agent(model=Relay("https://ask.test", upstream))
+    """
+    gate = "def allow(request): return 'authorization' in request.headers"
+    return write_files(tmp_path, {"agent.py": source, "gate.py": gate}) / "agent.py"
+
+
+def test_the_command_keeps_the_key_and_believes_no_undeclared_proxy(agent_file, model_server):
+    model_server.script("Hi")
+    options = ["--check", "gate:allow", "--requests-per-minute", 2]
+    with relay_process(agent_file, *options, env=os.environ | {"TEST_KEY": "secret"}) as relay:
+        replies = [
+            httpx.post(relay.url, json=ASK, headers={"origin": ORIGIN} | headers, timeout=60)
+            for headers in ({}, {"authorization": "Bearer a"}, {"x-forwarded-for": "192.0.2.1"})
+        ]
+        assert [reply.status_code for reply in replies] == [403, 200, 429]
+        assert model_server.request_headers[0]["authorization"] == "Bearer secret"
+        assert "secret" not in replies[1].text + relay.output()
+        assert "--trusted-proxy" in relay.output()
+
+
+@pytest.mark.parametrize(
+    ("options", "words"),
+    [
+        (["--origin", "docs.test"], "in full"),
+        (["--check", "nowhere:allow"], "cannot be loaded"),
+        (["--trusted-proxy", "nginx"], "nginx"),
+        (["--daily-tokens", "0"], "1 or more"),
+        (["--state", "postgres://127.0.0.1"], "redis://"),
+    ],
+)
+def test_a_wrong_option_is_named(agent_file, options, words, capsys):
+    assert main(["relay", "--agent", str(agent_file), "--origin", ORIGIN, *options]) == 1
+    assert words in capsys.readouterr().err
+
+
+async def test_two_replicas_share_one_cap_exactly_and_refuse_without_redis(
+    agent_file, model_server, tmp_path
+):
+    port = free_port()
+    # What one request reserves: its body, the empty definition, the framing and the output cap.
+    body = json.dumps(ASK).encode()
+    each = len(body) + len('["", null]') + 1024 + 4096
+    options = ["--state", f"redis://127.0.0.1:{port}", "--daily-tokens", 7 * each]
+    options += ["--concurrency", 40, "--requests-per-minute", 40]
+    with ExitStack() as processes:
+        urls = [processes.enter_context(relay_process(agent_file, *options)).url for _ in range(2)]
+        async with httpx.AsyncClient(headers={"origin": ORIGIN}, timeout=60) as client:
+
+            async def burst(count):
+                """How `count` requests end, when none can finish until all have been decided."""
+                gate = Gate()
+                model_server.script(*[["Hi", gate]] * count)
+                asks = [
+                    client.build_request("POST", urls[n % 2], content=body) for n in range(count)
+                ]
+                replies = await asyncio.gather(*(client.send(ask, stream=True) for ask in asks))
+                gate.set()
+                await asyncio.gather(*(reply.aread() for reply in replies))
+                kinds = Counter("ok" if r.is_success else r.json()["kind"] for r in replies)
+                assert len(model_server.requests) == kinds["ok"]
+                return kinds
+
+            with redis_process(tmp_path, port), redis.Redis(host="127.0.0.1", port=port) as store:
+                assert await burst(30) == {"ok": 7, "quota": 23}
+                totals = store.mget(store.keys("*:tokens:*"))
+                assert totals == [str(7 * 15).encode()] * 2  # The site's and the visitor's.
+                assert await burst(12) == {"ok": 6, "quota": 4, "rate": 2}
+
+            assert await burst(2) == {"overload": 2}
+            assert (await client.get(f"{urls[0]}/health")).status_code == 503
+            with redis_process(tmp_path, port):
+                assert await burst(2) == {"ok": 2}
