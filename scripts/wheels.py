@@ -12,7 +12,6 @@ from hatchling.builders.wheel import WheelBuilder
 from scripts.cache import ROOT, cached
 
 PINS = ROOT / "scripts" / "browser-requirements.txt"
-# pagehand_native.site.requirements asks for the same when it fetches an owner's requirements.
 PYODIDE_TARGET = ["--platform=pyemscripten_2026_0_wasm32", "--python-version=3.14"]
 
 

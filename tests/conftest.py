@@ -62,3 +62,13 @@ def llama_server():
 
     with llama.serve() as url:
         yield url
+
+
+@pytest.fixture
+def wheelhouse(tmp_path, monkeypatch):
+    """A folder, for `write_wheel`, that is all that pip can reach during the test."""
+    folder = tmp_path / "wheelhouse"
+    folder.mkdir()
+    monkeypatch.setenv("PIP_NO_INDEX", "1")
+    monkeypatch.setenv("PIP_FIND_LINKS", str(folder))
+    return folder

@@ -6,7 +6,7 @@ import importlib.util
 import sys
 import traceback
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from pagehand_native.errors import UserError
 
@@ -14,13 +14,13 @@ if TYPE_CHECKING:
     from pagehand import Agent
 
 
-def find_agent_file(named: Path | None) -> Path | None:
-    """The file that the user named, or else `agent.py` in the current folder if there is one."""
-    default = Path("agent.py")
-    return named or (default if default.is_file() else None)
+def find_agent_file(named: str | Path | None, folder: Path = Path()) -> Path | None:
+    """The file that the user named, or else the folder's `agent.py` if it has one."""
+    file = folder / (named or "agent.py")
+    return file if named or file.is_file() else None
 
 
-def load_agent(path: str | Path) -> Agent:
+def load_agent(path: str | Path) -> Agent[Any]:
     """Run the file, with its folder on the import path, and return its `agent`."""
     from pagehand import Agent
 

@@ -1,6 +1,7 @@
 """Small sites to build in tests."""
 
 import textwrap
+import zipfile
 
 from pagehand_native.site import build_site
 
@@ -48,3 +49,15 @@ def make_site(folder, agent=None, *, pages=PAGES, files=None, inject=True, **opt
     write_files(folder, {**(files or {}), **({"agent.py": agent} if agent else {})})
     build_site(site, folder / "agent.py" if agent else None, inject=inject, **options)
     return site
+
+
+def write_wheel(folder, name, source="", *, version="1.0", requires=(), tag="py3-none-any"):
+    """A wheel of one module."""
+    metadata = f"Metadata-Version: 2.1\nName: {name}\nVersion: {version}\n"
+    info = f"{name}-{version}.dist-info"
+    with zipfile.ZipFile(folder / f"{name}-{version}-{tag}.whl", "w") as wheel:
+        wheel.writestr(f"{name}.py", source)
+        needs = "".join(f"Requires-Dist: {each}\n" for each in requires)
+        wheel.writestr(f"{info}/METADATA", metadata + needs)
+        wheel.writestr(f"{info}/WHEEL", f"Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: {tag}\n")
+        wheel.writestr(f"{info}/RECORD", "")

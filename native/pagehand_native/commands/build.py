@@ -38,15 +38,11 @@ def run(args: argparse.Namespace) -> int:
     build = build_site(
         args.site, agent_file, inject=args.inject, semantic=args.semantic, exclude=args.exclude
     )
-    print(f"Wrote {args.site / 'pagehand'}. Pages in the index: {build.pages}.")
-    if agent_file is None:
-        print("There is no agent file, so visitors get search answers. `pagehand init` writes one.")
-    else:
-        print(f"The agent is {agent_file}. Visitors can read its source.")
+    print(f"Wrote {args.site / 'pagehand'}. {build.summary()}")
     for wheel in build.manifest["requirements"]:
         print(f"  with {Path(wheel).name}")
     if args.inject:
-        print(f"Pages that were given the widget just now: {build.injected}.")
+        print(f"Added the widget to the pages that lacked it ({build.injected}).")
     else:
         print(f"Put these tags in your pages, or build again with --inject:\n{TAGS}")
     print("If the site has a Content-Security-Policy, it must allow this much")

@@ -10,8 +10,9 @@ from typing import Any
 from pagehand_native.assets import asset
 from pagehand_native.errors import UserError
 from pagehand_native.index import build_index
+from pagehand_native.site import keys
 from pagehand_native.site.inject import inject_site
-from pagehand_native.site.keys import refuse_keys
+from pagehand_native.site.provenance import remember_built
 from pagehand_native.site.publish import MANIFEST, content_hash, files_in, staging
 from pagehand_native.site.rehearsal import rehearse
 from pagehand_native.site.requirements import fetch_requirements
@@ -19,10 +20,6 @@ from pagehand_native.site.sources import collect_sources
 
 MANIFEST_VERSION = 1
 _NOTICES = "licenses.txt"
-_USE_A_RELAY = (
-    "Remove it, and let a relay read it from its own environment: "
-    "`model=Relay(url, upstream=OpenAIChat(name))`."
-)
 
 
 @dataclass(frozen=True)
@@ -32,6 +29,15 @@ class Build:
     manifest: dict[str, Any]
     pages: int
     injected: int
+
+    def summary(self) -> str:
+        agent = self.manifest["agent"]
+        answers = (
+            f"The agent is {agent['module']}.py, whose source visitors can read."
+            if agent
+            else "With no agent file, visitors get search answers; `pagehand init` writes one."
+        )
+        return f"Indexed {self.pages} page{'s' * (self.pages != 1)}. {answers}"
 
     def content_security_policy(self, files: str = "'self'") -> str:
         """The strictest policy that the widget runs under, with its files served from `files`."""
@@ -58,6 +64,7 @@ def build_site(
         manifest = {"version": MANIFEST_VERSION, "runtime": runtime}
         manifest |= _pack_agent(agent_file, runtime, out)
         index = build_index(site, out, exclude=exclude, semantic=semantic)
+        keys.check_index(out / index.index)
         manifest |= {"index": index.index, "semantic": index.semantic}
         manifest["entries"] = _copy_part("widget", out, "entries.json")
         _add_notices(asset("licenses"), out)
@@ -87,19 +94,28 @@ def _pack_agent(agent_file: Path | None, runtime: dict[str, Any], out: Path) -> 
         return {"agent": None, "requirements": [], "origins": [], "inference": []}
     sources = collect_sources(agent_file)
     for name, content in sources.files.items():
-        refuse_keys(content, str(agent_file.parent / name), _USE_A_RELAY)
+        keys.check_file(content, str(agent_file.parent / name))
     wheels = fetch_requirements(sources, runtime)
+    for name, wheel in wheels.items():
+        keys.check_wheel(wheel, name)
     facts = rehearse(sources)
 
     archive = sources.archive()
     archive_name = f"agent-{content_hash(archive)}.zip"
     _write(out / archive_name, archive)
+    if facts.relayed:
+        remember_built(archive)
     # micropip reads a wheel's tags from its file name, so the hash goes in the folder's.
     requirements = {f"wheels/{content_hash(wheel)}/{name}": wheel for name, wheel in wheels.items()}
     for path, wheel in requirements.items():
         _write(out / path, wheel)
     return {
-        "agent": {"name": facts.name, "archive": archive_name, "module": agent_file.stem},
+        "agent": {
+            "name": facts.name,
+            "archive": archive_name,
+            "module": agent_file.stem,
+            "relayed": facts.relayed,
+        },
         "requirements": list(requirements),
         "origins": facts.origins,
         "inference": facts.inference,

@@ -10,12 +10,18 @@ from urllib.parse import unquote, urlsplit
 from selectolax.lexbor import LexborHTMLParser
 
 # The parser does not say where in the source a tag stood, so the place to insert is found by
-# scanning. The first two branches step over text that only looks like a tag.
-_ENDINGS = re.compile(
-    r"<(?:!--.*?(?:-->|\Z)"
-    r"|(script|style|textarea|title)[\s>].*?(?:</\1\s*>|\Z)"
-    r"|/(?P<ends>body|html)\s*>)",
-    re.IGNORECASE | re.DOTALL,
+# scanning. Each match steps over all that only looks like an end tag, and never backtracks.
+_UP_TO_AN_ENDING = re.compile(
+    r"""(?: [^<]++
+          | <!--.*?-->
+          | <script[\s>].*?</script | <style[\s>].*?</style
+          | <textarea[\s>].*?</textarea | <title[\s>].*?</title
+          | <(?!(?:script|style|textarea|title)[\s>]) [a-z]
+            (?: [^>=]++ | =\s*+(?:"[^"]*+"|'[^']*+')?+ )*+
+          | <(?![a-z] | !-- | /(?:body|html)[\s>])
+        )*+
+        (?: </(body|html) )?""",
+    re.IGNORECASE | re.DOTALL | re.VERBOSE,
 )
 # A file with none of these is a fragment that some page includes, or a verification token.
 _WHOLE_PAGE = re.compile(r"<(?:!doctype|html|head|body|title|main|h1)[\s>]", re.IGNORECASE)
@@ -62,13 +68,12 @@ def inject_page(page: bytes, path: str) -> bytes:
 
 
 def _end_of_body(html: str) -> int:
-    last = {}
-    for match in _ENDINGS.finditer(html):
-        if match["ends"]:
-            last[match["ends"].lower()] = match.start()
-        elif not match[0].endswith("-->" if match[1] is None else ">"):
-            last["unclosed"] = match.start()
-    return last.get("body", last.get("html", last.get("unclosed", len(html))))
+    last, position = {}, 0
+    while (match := _UP_TO_AN_ENDING.match(html, position)) and match[1]:
+        last[match[1].lower()] = match.start(1) - len("</")
+        position = match.end()
+    # With neither tag: the end of the file, or the start of something that is never closed.
+    return last.get("body", last.get("html", match.end() if match else position))
 
 
 def _way_to_root(folder: str, base: str | None) -> str:

@@ -1,16 +1,27 @@
 """Refuses to publish API keys: those with a known shape, and those in the build's environment."""
 
+import io
+import json
 import os
 import re
-from collections.abc import Iterator
+import zipfile
+import zlib
+from pathlib import Path
 
+from pagehand._search import Passage
 from pagehand_native.errors import UserError
+
+SHORTEST_KEY = 16
+USE_A_RELAY = (
+    "Remove it, and let a relay read it from its own environment: "
+    "`model=Relay(url, upstream=OpenAIChat(name))`."
+)
 
 # Each starts with a literal, which lets `re` skip through megabytes of text quickly.
 _SHAPES = [
     re.compile(shape)
     for shape in (
-        rb"sk-(?<![\w-]sk-)[\w-]{20,}",  # OpenAI, Anthropic, OpenRouter, DeepSeek
+        rb"sk-(?<![A-Za-z0-9]sk-)[\w-]{20,}",  # OpenAI, Anthropic, OpenRouter, DeepSeek
         rb"AIza[\w-]{35}",  # Google
         rb"gsk_\w{40,}",  # Groq
         rb"xai-[A-Za-z0-9]{40,}",
@@ -23,14 +34,32 @@ _SHAPES = [
         rb"xox[abp]-\d[\w-]{24,}",  # Slack
     )
 ]
-_SECRET_VARIABLE = re.compile(r"(API_?KEY|ACCESS_KEY|_TOKEN|SECRET(_KEY)?|PASSWORD)$")
-_SHORTEST_SECRET = 16
+_SECRET_VARIABLE = re.compile(r"(API_?KEY|ACCESS_KEY|_TOKEN|SECRET(_KEY)?|PASSWORD)$", re.I)
 
 
-def refuse_keys(content: bytes, where: str, remedy: str) -> None:
-    for key in find_keys(content):
+def check_file(content: bytes, name: str) -> None:
+    if key := find_key(content):
         line = content.count(b"\n", 0, content.index(key)) + 1
-        raise key_error(key, f"{where}, line {line},", remedy)
+        raise key_error(key, f"{name}, line {line},", USE_A_RELAY)
+
+
+def check_wheel(content: bytes, name: str) -> None:
+    with zipfile.ZipFile(io.BytesIO(content)) as wheel:
+        for member in wheel.namelist():
+            check_file(wheel.read(member), f"{member} in {name}")
+
+
+def check_index(folder: Path) -> None:
+    for shard in folder.glob("text-*.bin"):
+        passages = [Passage(*fields) for fields in json.loads(zlib.decompress(shard.read_bytes()))]
+        texts = [f"{p.title} {p.heading} {p.text}".encode() for p in passages]
+        if key := find_key(b"\n".join(texts)):
+            page = next(p.path for p, text in zip(passages, texts, strict=True) if key in text)
+            remedy = (
+                "Take it out of the page. If it is only an example, mark its element with "
+                "data-pagehand-ignore, or leave the page out with --exclude."
+            )
+            raise key_error(key, f"The page {page}", remedy)
 
 
 def key_error(key: bytes, where: str, remedy: str) -> UserError:
@@ -40,19 +69,17 @@ def key_error(key: bytes, where: str, remedy: str) -> UserError:
     )
 
 
-def find_keys(content: bytes) -> Iterator[bytes]:
-    for shape in _SHAPES:
-        yield from (key for key in shape.findall(content) if not _is_placeholder(key))
-    for name, value in os.environ.items():
-        if _SECRET_VARIABLE.search(name.upper()) and len(value) >= _SHORTEST_SECRET:
-            secret = os.fsencode(value)
-            if secret in content:
-                yield secret
+def find_key(content: bytes) -> bytes | None:
+    shaped = (key for shape in _SHAPES for key in shape.findall(content) if not _is_example(key))
+    secrets = (
+        os.fsencode(os.environ[name].strip())
+        for name in filter(_SECRET_VARIABLE.search, os.environ)
+    )
+    known = (secret for secret in secrets if len(secret) >= SHORTEST_KEY and secret in content)
+    return next(shaped, None) or next(known, None)
 
 
-def _is_placeholder(key: bytes) -> bool:
+def _is_example(key: bytes) -> bool:
     """Words, as in `sk-your-own-key-goes-here`, or a filler, as in `sk-xxxxxxxx`."""
     parts = re.split(rb"[-_]", key.removeprefix(b"AIza"))
-    return all(len(part) < 12 or len(set(part)) < 3 for part in parts) and not (
-        re.search(rb"\d\D+\d\D+\d", key) and re.search(rb"[A-Z]", key)
-    )
+    return all(re.fullmatch(rb"[A-Za-z]{0,15}\d{0,4}|[xX0]+", part) for part in parts)

@@ -1,6 +1,8 @@
 """Loads the agent as a worker will: in a new process, from the shipped files alone, with no
 environment variables. What would fail for every visitor then fails the build instead."""
 
+import asyncio
+import gc
 import json
 import os
 import subprocess
@@ -8,9 +10,17 @@ import sys
 import tempfile
 from dataclasses import asdict, dataclass
 from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
 
+from pagehand import Agent
+from pagehand._agent.function_tool import FunctionTool
+from pagehand.models import _visitor
+from pagehand.models._adapter import Adapter
+from pagehand.models._relay import relays_in
 from pagehand_native.agent_file import load_agent
 from pagehand_native.errors import UserError
+from pagehand_native.site.keys import SHORTEST_KEY, USE_A_RELAY, key_error
 from pagehand_native.site.sources import Sources, terminal_only
 
 LOAD_SECONDS = 120
@@ -28,6 +38,7 @@ class AgentFacts:
     name: str
     origins: list[str]
     inference: list[str]
+    relayed: bool
 
 
 def rehearse(sources: Sources) -> AgentFacts:
@@ -60,17 +71,38 @@ def rehearse(sources: Sources) -> AgentFacts:
 
 
 def _facts(agent_file: str) -> AgentFacts:
-    from pagehand.models import _visitor
-
     native = _native_modules()
     agent = load_agent(agent_file)
     if _native_modules() != native:
         raise terminal_only(agent_file)
+    _refuse_adapter_keys(agent_file)
+    asyncio.run(_build_schemas(agent, agent_file))
+    models = [*agent.inference, *(member.model for member in agent.family().values())]
     return AgentFacts(
         name=agent.name,
         origins=sorted({*agent.reachable_origins(), *_visitor.origins(agent.inference)}),
         inference=[each if isinstance(each, str) else each.id for each in agent.inference],
+        relayed=any(map(relays_in, models)),
     )
+
+
+async def _build_schemas(agent: Agent[Any], agent_file: str) -> None:
+    """They are otherwise built for a visitor's first question. Other tools' need the network."""
+    for member in agent.family().values():
+        functions = [each.name for each in member.tools if isinstance(each, FunctionTool)]
+        try:
+            await member.request([], tools=functions)
+        except Exception as error:
+            raise UserError(f"In {agent_file}, agent {member.name!r}: {error}") from error
+
+
+def _refuse_adapter_keys(agent_file: str) -> None:
+    """A key of any shape, however it was put together. Here it can only come from shipped files."""
+    for adapter in gc.get_objects():  # Wherever it is held: an upstream, a child, a closure.
+        if Adapter in type(adapter).__mro__:
+            key, host = adapter._api_key or "", urlsplit(adapter.base_url).hostname
+            if len(key) >= SHORTEST_KEY and host not in ("localhost", "127.0.0.1"):
+                raise key_error(key.encode(), f"In {agent_file}, {adapter!r}", USE_A_RELAY)
 
 
 def _native_modules() -> set[str]:

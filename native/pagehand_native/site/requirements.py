@@ -20,7 +20,9 @@ _IN_EVERY_WORKER = {"pagehand", "js", "pyodide", "pyodide_js", "attr", "rpds"}
 def fetch_requirements(sources: Sources, runtime: Mapping[str, Any]) -> dict[str, bytes]:
     """The wheels, by file name, that the agent needs beyond those in the runtime."""
     provided: dict[str, str] = {canonicalize_name(n): v for n, v in runtime["provides"].items()}
-    wanted = [r for r in sources.requirements if _is_missing(r, provided, runtime["python"])]
+    wanted = [
+        r for r in sources.requirements if _is_missing(r, provided, runtime["lock"]["python"])
+    ]
     modules = {*sys.stdlib_module_names, *_IN_EVERY_WORKER}
     modules.update(name.replace("-", "_") for name in provided)
     wheels = {}
@@ -47,8 +49,8 @@ def pyodide_markers(python: str) -> dict[str, str]:
         "platform_system": "Emscripten",
         "platform_machine": "wasm32",
         "os_name": "posix",
-        "python_version": python,
-        "python_full_version": f"{python}.0",
+        "python_version": python.rpartition(".")[0],
+        "python_full_version": python,
     }
 
 
@@ -76,8 +78,10 @@ def _download(
 ) -> None:
     constraints = out / "constraints.txt"
     constraints.write_text("".join(f"{name}=={version}\n" for name, version in provided.items()))
-    pip = [sys.executable, "-P", "-m", f"{__package__}.pyodide_pip", runtime["python"]]
-    target = [f"--platform={runtime['platform']}", f"--python-version={runtime['python']}"]
+    python = runtime["lock"]["python"]
+    platform = f"pyemscripten_{runtime['lock']['abi_version']}_wasm32"
+    pip = [sys.executable, "-P", "-m", f"{__package__}.pyodide_pip", python]
+    target = [f"--platform={platform}", f"--python-version={python}"]
     options = ["-qq", "--no-input", "--only-binary=:all:", f"-c{constraints}", f"-d{out}"]
     result = subprocess.run(
         [*pip, "download", *target, *options, *wanted],
@@ -91,7 +95,7 @@ def _download(
         cause = result.stderr.strip() or "Only source code was found."
         raise UserError(
             f"Could not get Pyodide wheels for {', '.join(wanted)}.\n{cause}\n"
-            f"A browser needs a pure Python wheel, or one for {runtime['platform']}, of each "
+            f"A browser needs a pure Python wheel, or one for {platform}, of each "
             "package and of its dependencies. Check the name and the network, or use another one."
         )
 

@@ -1,0 +1,1 @@
+"""Pagehand inside other programs: MkDocs, Sphinx and pytest."""

@@ -1,0 +1,39 @@
+"""The Sphinx extension: `extensions = ["pagehand_native.plugins.sphinx"]` in conf.py."""
+
+from pathlib import Path
+
+from sphinx.application import Sphinx
+from sphinx.errors import ExtensionError
+from sphinx.util import logging
+from sphinx.util.typing import ExtensionMetadata
+
+from pagehand_native.agent_file import find_agent_file
+from pagehand_native.errors import UserError
+from pagehand_native.site import build_site
+
+# The others with HTML in them, such as epub and htmlhelp, are not served as sites.
+_WEB_BUILDERS = ("html", "dirhtml", "singlehtml")
+
+
+def setup(app: Sphinx) -> ExtensionMetadata:
+    app.add_config_value("pagehand_agent", None, "", types=(str, type(None)))
+    app.add_config_value("pagehand_semantic", False, "")
+    app.add_config_value("pagehand_exclude", [], "")
+    app.connect("build-finished", _build, priority=900)  # After those that write pages.
+    return {"parallel_read_safe": True, "parallel_write_safe": True}
+
+
+def _build(app: Sphinx, failure: Exception | None) -> None:
+    if failure or app.builder.name not in _WEB_BUILDERS:
+        return
+    try:
+        build = build_site(
+            Path(app.outdir),
+            find_agent_file(app.config.pagehand_agent, Path(app.confdir)),
+            inject=True,
+            semantic=app.config.pagehand_semantic,
+            exclude=app.config.pagehand_exclude,
+        )
+    except UserError as error:
+        raise ExtensionError(f"pagehand: {error}") from None
+    logging.getLogger(__name__).info("pagehand: %s", build.summary())
