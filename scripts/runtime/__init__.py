@@ -81,12 +81,15 @@ def _assemble(library: Path, out: Path) -> None:
     own[f"{PACKAGES}/pagehand_runtime/packs.json"] = json.dumps(packs).encode()
     pyodide = node_modules() / "pyodide"
     wheels = (wheel.name.split("-") for wheel in sorted(browser_wheels().glob("*.whl")))
+    lock = json.loads((pyodide / "pyodide-lock.json").read_bytes())["info"]
     description = {
         "scripts": [publish(f"{Path(n).stem}.js", patched(pyodide / n))["url"] for n in PATCHES],
         "interpreter": publish_gzip("interpreter", (pyodide / "pyodide.asm.wasm").read_bytes()),
         "pydanticCore": {"path": f"/{PYDANTIC_CORE}", **publish_gzip("validator", pydantic_core)},
         "packs": [publish_gzip("start", _pack(start)), publish_gzip("pagehand", _pack(own))],
-        "lock": json.loads((pyodide / "pyodide-lock.json").read_bytes())["info"],
+        "lock": lock,
+        "python": lock["python"].rpartition(".")[0],
+        "platform": f"pyemscripten_{lock['abi_version']}_{lock['arch']}",
         "provides": {name.replace("_", "-"): version for name, version, *_ in wheels},
     }
     (out / "runtime.json").write_text(json.dumps(description), "utf-8")

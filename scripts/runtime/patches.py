@@ -15,8 +15,7 @@ PATCHES = {
             "let l;n?l=await WebAssembly.instantiateStreaming(n,s):"
             "l=await WebAssembly.instantiate(await t,s);let{instance:d,module:u}=l;r(d,u)}"
             'catch(l){console.warn("wasm instantiation failed!"),console.warn(l)}',
-            "let u=e.interpreter;r(await WebAssembly.instantiate(u,s),u)}"
-            "catch(l){e.onFailure(l)}",
+            "let u=e.interpreter;r(await WebAssembly.instantiate(u,s),u)}catch(l){e.onFailure(l)}",
         ),
         ("//# sourceMappingURL=pyodide.mjs.map", ""),
     ],

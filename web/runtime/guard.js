@@ -107,7 +107,11 @@ function guardedXHR(Open, refusal) {
 
     /** @param {Document | XMLHttpRequestBodyInit | null} [body] */
     send(body) {
-      super.send(body);
+      try {
+        super.send(body);
+      } catch (error) {
+        if (!this.#strayed) throw error;
+      }
       if (this.#strayed) throw redirected(this.#strayed);
     }
 
