@@ -1,0 +1,177 @@
+// Types for `import { createAgent } from "/pagehand/pagehand.js"`.
+
+/** Resolves when Python is ready. Rejects with an error that names the cause and the fix. */
+export function createAgent(options?: CreateAgentOptions): Promise<Agent>;
+
+/** What a page adds to the agent file. `<pagehand-chat>` takes these too. */
+export interface AgentOptions {
+  tools?: PageTool[];
+  /** Follows the agent file's own instructions. A relay accepts none from a page. */
+  instructions?: string;
+  /** Answers in place of the agent file's model. */
+  inference?: Inference;
+  /** Gives the bearer token for the relay's own check, before each request. */
+  relayToken?: () => string | Promise<string>;
+}
+
+export interface CreateAgentOptions extends AgentOptions {
+  /** The site's root, if it is not the folder above pagehand/. */
+  site?: string | URL;
+  /** Keeps the conversation in the browser under this id. Without it, it ends with the page. */
+  chat?: string;
+  /** Counts the bytes of the runtime as they arrive. */
+  onProgress?: (progress: { loaded: number; total: number }) => void;
+}
+
+export interface Agent {
+  /**
+   * Yields a run's events. The last is its `result`, or else a `RunError` is thrown. Aborting
+   * `signal` stops the run and throws its reason. Leaving the loop early stops the run too.
+   */
+  run(prompt: string, options?: RunOptions): AsyncGenerator<RunEvent, void, void>;
+  /** Replies to a `question_asked` event. */
+  answer(questionId: string, choice: Choice): void;
+  /** What a person has yet to answer, also from before a reload. */
+  readonly questions: Question[];
+  history(): Promise<Message[]>;
+  /** Ends the worker, and rejects whatever is under way. */
+  close(): void;
+}
+
+export interface RunOptions {
+  signal?: AbortSignal;
+}
+
+export interface RunError extends Error {
+  name: "RunError";
+  cause: Failure["cause"];
+  failure: Failure;
+}
+
+/** A tool that the agent file declares with `page_tool` needs only `name` and `execute`. */
+export interface PageTool {
+  name: string;
+  description?: string;
+  /** A JSON Schema. `execute` gets only arguments that match it. */
+  parameters?: object;
+  /** Returns text or JSON data. To tell the model why it failed, throw an error named ToolError. */
+  execute(args: any, context: { signal: AbortSignal }): unknown;
+  approval?: boolean;
+  /** Promises that running a call twice does no harm. */
+  repeatable?: boolean;
+  /** In seconds. */
+  timeout?: number;
+}
+
+/** Gives the whole answer, or its pieces. A thrown error's message is shown to the visitor. */
+export type Inference = (
+  request: InferenceRequest,
+  context: { signal: AbortSignal },
+) => string | AsyncIterable<InferencePiece> | Promise<string | AsyncIterable<InferencePiece>>;
+
+export interface InferenceRequest {
+  agent: string;
+  purpose: "answer" | "summary";
+  instructions: string;
+  /** `content` is what a model should read of a user's or a tool's message. */
+  messages: (Message & { content?: string })[];
+  tools: { name: string; description: string; parameters: object }[];
+  /** If set, call no tool but `output_tool`. */
+  final: boolean;
+  output_tool: string | null;
+  output_schema: object | null;
+  max_output_tokens: number | null;
+}
+
+export type InferencePiece =
+  | string
+  | { type: "reasoning"; text: string }
+  | { type: "tool_call"; name: string; arguments: string | object }
+  | { type: "end"; finish?: Finish; tokens?: { input: number; output: number } };
+
+export type Finish = "stop" | "length" | "refusal";
+export type Outcome = "ok" | "denied" | "invalid_arguments" | "retry" | "failed" | "unknown";
+/** An approval takes the first two, and an interrupted call the other three. */
+export type Choice = "approve" | "deny" | "done" | "retry" | "unknown";
+
+export interface Question {
+  question_id: string;
+  kind: "approval" | "interrupted";
+  call_id: string;
+  tool: string;
+  /** JSON text. */
+  arguments: string;
+  agent: string;
+}
+
+export interface Source {
+  url: string;
+  title: string;
+  excerpt: string;
+}
+
+export interface Failure {
+  cause:
+    | "cancelled"
+    | "limit"
+    | "repetition"
+    | "cut_off"
+    | "refusal"
+    | "invalid_output"
+    | "model"
+    | "error";
+  message: string;
+  limit: string | null;
+  error_kind: string | null;
+}
+
+export interface UserMessage {
+  role: "user";
+  text: string;
+  page: { url: string; title: string } | null;
+  note: boolean;
+}
+
+export interface AssistantMessage {
+  role: "assistant";
+  parts: (
+    | { type: "text" | "reasoning"; text: string }
+    | { type: "tool_call"; name: string; arguments: string; call_id: string }
+  )[];
+  note: boolean;
+}
+
+export interface ToolResult {
+  role: "tool";
+  call_id: string;
+  name: string;
+  text: string;
+  outcome: Outcome;
+  sources: Source[];
+}
+
+export type Message = UserMessage | AssistantMessage | ToolResult;
+
+/** The events of Python's `agent.stream`. `run` is "" for the prompt's run, a path for a child. */
+export type RunEvent = { version: number; run: string } & (
+  | { type: "run_started"; agent: string; prompt: UserMessage }
+  | { type: "request_started"; purpose: "answer" | "summary" }
+  | { type: "text_delta" | "reasoning_delta"; text: string }
+  | { type: "response_received"; message: AssistantMessage | null; finish: Finish; usage: object }
+  | { type: "request_failed"; kind: string; message: string; retry_in: number | null }
+  | { type: "answer_rejected"; correction: string }
+  | { type: "compacted" }
+  | { type: "question_asked"; question: Question }
+  | { type: "question_answered"; question_id: string; call_id: string; choice: Choice }
+  | {
+      type: "tool_started";
+      call_id: string;
+      name: string;
+      arguments: string;
+      timeout: number | null;
+    }
+  | { type: "tool_interrupted"; call_id: string }
+  | { type: "tool_finished"; result: ToolResult }
+  | { type: "run_ended"; output: string | null; failure: Failure | null }
+  | { type: "result"; output: any; usage: object }
+);
