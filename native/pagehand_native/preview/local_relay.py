@@ -52,7 +52,8 @@ class LocalRelay:
         self._forget_modules()
         with zipfile.ZipFile(io.BytesIO(archive)) as sources:
             sources.extractall(self._folder)
-        return create_app(load_agent(self._folder / f"{agent['module']}.py"), origins=origins)
+        definition = load_agent(self._folder / f"{agent['module']}.py")
+        return create_app(definition, origins=origins, state=":memory:")
 
     def _forget_modules(self) -> None:
         for name, module in list(sys.modules.items()):

@@ -1,0 +1,191 @@
+"""`pagehand init` and `pagehand build`, and what they leave on disk."""
+
+import gzip
+import json
+import shutil
+import zipfile
+
+import pytest
+
+from pagehand_native.cli import main
+from pagehand_native.errors import UserError
+from pagehand_native.site import build_site
+from pagehand_native.site.publish import files_in
+from scripts.wheels import core_wheel
+from tests.support.sites import PAGES, html_page, make_site, write_files, write_wheel
+
+KEY = "sk-proj-" + "aB3dE6gH9jK2mN5p" * 3
+
+
+def manifest_of(site):
+    return json.loads((site / "pagehand" / "manifest.json").read_bytes())
+
+
+def snapshot(folder):
+    return {name: (folder / name).read_bytes() for name in files_in(folder)}
+
+
+def agent_saying(text):
+    return f"from pagehand import Agent\nagent = Agent(instructions={text!r})"
+
+
+@pytest.fixture(scope="module")
+def built(tmp_path_factory):
+    agent = """
+        from pagehand import Agent
+        from pagehand.models import OpenAIChat, Relay
+        from helper import ORIGIN
+        model = Relay("https://ask.example.org/v1", upstream=OpenAIChat("gpt-5-mini"))
+        agent = Agent(model=model, origins=[ORIGIN], inference=["openrouter"])
+    """
+    files = {"helper.py": "ORIGIN = 'https://api.example.org'", ".env": f"KEY={KEY}", "x.py": ""}
+    return make_site(tmp_path_factory.mktemp("built"), agent, files=files)
+
+
+@pytest.fixture
+def site(built, tmp_path, monkeypatch):
+    """A copy of the built site, in a current folder of its own."""
+    monkeypatch.chdir(tmp_path)
+    return shutil.copytree(built, tmp_path / "site")
+
+
+def test_a_new_owners_first_two_commands(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    site = write_files(tmp_path / "my site", PAGES)
+    assert main(["init"]) == 0
+    assert main(["build", "my site", "--inject", "--exclude", "guide/"]) == 0
+    printed = capsys.readouterr().out
+    assert "Indexed 1 page. The agent is agent.py" in printed
+    assert (
+        "default-src 'none'; script-src 'self' 'wasm-unsafe-eval'; worker-src blob: 'self'; "
+        "style-src 'self'; connect-src 'self'\n"
+    ) in printed
+    assert 'src="../pagehand/pagehand.js"' in (site / "guide" / "admin.html").read_text()
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["agent.py", "my site"]
+
+    (tmp_path / "agent.py").write_text("# Mine.")
+    assert main(["init"]) == 1
+    assert (tmp_path / "agent.py").read_text() == "# Mine."
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["build", "nowhere"], "nowhere is not a folder"),
+        (["build", ".", "--agent", "bot.py"], "no agent file at bot.py"),
+        (["build", "."], "no HTML page"),
+        (["serve", "."], "not built yet"),
+    ],
+)
+def test_mistakes_get_a_message(arguments, message, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    assert main(arguments) == 1
+    assert message in capsys.readouterr().err
+    assert not any(tmp_path.iterdir())
+
+
+def test_only_the_agents_own_files_and_origins_are_shipped(built):
+    manifest = manifest_of(built)
+    with zipfile.ZipFile(built / "pagehand" / manifest["agent"]["archive"]) as archive:
+        assert archive.namelist() == ["agent.py", "helper.py"]
+    origins = ["https://api.example.org", "https://ask.example.org", "https://openrouter.ai"]
+    assert (manifest["origins"], manifest["inference"]) == (origins, ["openrouter"])
+
+
+def test_the_files_suit_github_pages_and_cdns(built):
+    for name, content in snapshot(built / "pagehand").items():
+        assert "/_" not in f"/{name}" and "/." not in f"/{name}"  # Jekyll would drop it.
+        assert len(content) < 20_000_000
+
+
+def test_the_licences_of_bundled_parts_are_shipped(built):
+    notices = (built / "pagehand" / "licenses.txt").read_text("utf-8")
+    for part in ("Pagehand", "Pyodide", "Python", "Emscripten", "pydantic_core", "marked", "lit"):
+        assert f"==== {part}" in notices
+    assert "Mozilla Public License" in notices
+
+
+def test_a_browser_build_holds_no_terminal_capability(built, tmp_path):
+    shutil.copy(core_wheel(), tmp_path)
+    contents = {}
+    for name, content in (snapshot(built / "pagehand") | snapshot(tmp_path)).items():
+        if name.endswith((".zip", ".whl")):
+            folder = tmp_path if name.endswith(".whl") else built / "pagehand"
+            with zipfile.ZipFile(folder / name) as archive:
+                content = b"".join(n.encode() + archive.read(n) for n in archive.namelist())
+        contents[name] = gzip.decompress(content) if content[:2] == b"\x1f\x8b" else content
+    ours = {name: content for name, content in contents.items() if b"pagehand/session/" in content}
+    assert len(ours) >= 2  # The search sees into the runtime's packs and the slim wheel.
+    for name, content in contents.items():
+        assert b"pagehand_native" not in content, name
+    for name, content in ours.items():
+        for capability in (b"subprocess", b"popen", b"run_command", b"prompt_toolkit"):
+            assert capability not in content, name
+
+
+def test_requirements_are_shipped_as_wheels(tmp_path, wheelhouse):
+    agent = '# /// script\n# dependencies = ["lantern"]\n# ///\n' + agent_saying("")
+    write_wheel(wheelhouse, "lantern")
+    site = make_site(tmp_path, agent)
+    [path] = manifest_of(site)["requirements"]
+    [wheel] = wheelhouse.iterdir()
+    assert (site / "pagehand" / path).read_bytes() == wheel.read_bytes()
+    assert path.endswith(f"/{wheel.name}")
+
+    write_wheel(wheelhouse, "lantern", f"KEY = {KEY!r}")
+    with pytest.raises(UserError, match=r"lantern\.py in lantern-1\.0.* holds an API key"):
+        make_site(tmp_path, agent)
+
+
+@pytest.mark.parametrize(
+    ("files", "message"),
+    [
+        ({"agent.py": "import helper", "helper.py": f"\nK = {KEY!r}"}, "helper.py, line 2, holds"),
+        ({"site/keys.html": html_page("Keys", f"<pre>key:\n{KEY}</pre>")}, "keys.html holds"),
+        ({"agent.py": "raise ValueError('Mine')"}, "ValueError: Mine"),
+        ({"agent.py": "import pagehand_native.workspace"}, "never go into a browser build"),
+    ],
+)
+def test_a_failed_build_changes_nothing(site, files, message, capsys):
+    write_files(site.parent, {**files, "site/new.html": html_page("New", "<p>New</p>")})
+    before = snapshot(site)
+    assert main(["build", "site", "--inject"]) == 1
+    printed = capsys.readouterr().err
+    assert message in printed
+    assert KEY[:12] not in printed
+    assert snapshot(site) == before
+
+
+def test_building_again_gives_the_same_bytes(built, site):
+    build_site(site, built.parent / "agent.py", inject=True)
+    assert snapshot(site) == snapshot(built)
+
+
+def test_a_redeploy_keeps_the_runtime_and_the_last_builds_files(site):
+    def deploy(text):
+        pages = {"index.html": html_page("Lantern", f"<p>This is the {text} edition.</p>")}
+        return manifest_of(make_site(site.parent, agent_saying(text), pages=pages))
+
+    def served(manifest):
+        paths = (manifest["agent"]["archive"], manifest["index"])
+        return [(site / "pagehand" / path).exists() for path in paths]
+
+    first = manifest_of(site)
+    second = deploy("second")
+    assert deploy("second") == second  # Which must not count as a further build.
+    assert second["build"] != first["build"]
+    assert (second["runtime"], second["entries"]) == (first["runtime"], first["entries"])
+    assert served(first) == [True, True]
+    third = deploy("third")
+    assert [served(each) for each in (first, second, third)] == [
+        [False] * 2,
+        [True] * 2,
+        [True] * 2,
+    ]
+
+
+def test_a_pagehand_folder_of_the_owners_is_left_alone(tmp_path):
+    pages = {**PAGES, "pagehand/index.html": html_page("Notes on Pagehand", "")}
+    with pytest.raises(UserError, match="Move that folder away"):
+        make_site(tmp_path, pages=pages)
+    assert files_in(tmp_path / "site") == sorted(pages)
