@@ -13,7 +13,7 @@ from .._agent.definition import Definition, Output
 from .._run.driver import Driver, cancel_and_wait
 from .._run.events import DeltaReceived, Result, RunEvent, conclude
 from .._run.loop import drive
-from .._run.scope import RunScope
+from .._run.scope import RunScope, caller
 from ..session import Choice, Message, Model, OutOfTurn, Page, Question, Usage
 from ..session._session import check_prompt
 from ..store import Busy, Key, MemoryStore, SaveError, Store
@@ -77,6 +77,11 @@ class Conversation(Generic[Output]):
         """
         if agent.model is None and not models:
             raise ValueError(f"Agent {agent.name} has no model. Give it Agent(model=...).")
+        if caller.get():
+            raise RuntimeError(
+                "A conversation opened inside a tool would escape that run's permissions and "
+                "budgets. Call `await agent.run(...)` there instead."
+            )
         key = Key(namespace, id or new_id())
         store, pubsub = store or MemoryStore(), pubsub or LocalPubSub()
         self = cls(agent, key, store, pubsub, models, data, queue_size)

@@ -1,0 +1,69 @@
+"""Whose turn is next."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+from .._run.agent import Agent
+from ..session._messages import Frozen, Unicode
+from ..session._transcript import clip
+
+_RECENT_TURNS, _TURN_CHARS = 10, 2_000
+
+
+class Turn(Frozen):
+    """What a participant said. Typed output is JSON text here."""
+
+    speaker: str
+    text: Unicode
+
+
+class TurnPolicy(Protocol):
+    async def next(self, members: Sequence[str], turns: Sequence[Turn], state: Any) -> str | None:
+        """A member's name, or None when the work is done.
+
+        A policy keeps no state of its own, so that it is right after a restore.
+        """
+        ...
+
+
+class RoundRobin:
+    """Everyone in the order they joined, without end."""
+
+    async def next(self, members: Sequence[str], turns: Sequence[Turn], state: Any) -> str | None:
+        last = next((turn.speaker for turn in reversed(turns) if turn.speaker in members), None)
+        return members[0 if last is None else (members.index(last) + 1) % len(members)]
+
+
+@dataclass(frozen=True)
+class FixedOrder:
+    """These names once through, skipping any who have left."""
+
+    names: Sequence[str]
+
+    async def next(self, members: Sequence[str], turns: Sequence[Turn], state: Any) -> str | None:
+        rest = [name for name in self.names if name in members]
+        for turn in turns:
+            if rest[:1] == [turn.speaker]:
+                del rest[0]
+        return rest[0] if rest else None
+
+
+@dataclass(frozen=True)
+class Supervisor:
+    """An agent reads the latest turns and names the next speaker."""
+
+    agent: Agent[str]
+
+    async def next(self, members: Sequence[str], turns: Sequence[Turn], state: Any) -> str | None:
+        choices = f"Reply with one of {', '.join(members)}, or with DONE, and nothing else."
+        result = await self.agent.run(recap(turns, f"Who speaks next? {choices}"))
+        answer = result.output.strip(" \n.*'\"`")
+        by_name = {"done": None} | {name.casefold(): name for name in members}
+        return by_name.get(answer.casefold(), answer)
+
+
+def recap(turns: Sequence[Turn], request: str) -> str:
+    """A prompt that retells the latest turns."""
+    said = [f"{turn.speaker}: {clip(turn.text, _TURN_CHARS)}" for turn in turns[-_RECENT_TURNS:]]
+    return "\n\n".join([*said, request])
