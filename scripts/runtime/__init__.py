@@ -2,11 +2,12 @@
 
 A pack is a gzipped line of JSON, {path: size}, followed by those files' bytes. The modules that
 a chat imports form the start packs. Each other top-level package has a pack of its own, which
-web/runtime/pagehand_runtime fetches on first import.
+the worker fetches on first import.
 """
 
 import hashlib
 import json
+import marshal
 import shutil
 import tempfile
 import zipfile
@@ -18,14 +19,14 @@ import deflate
 
 from scripts.cache import BUILT, ROOT, cached, files_under
 from scripts.node import node_modules, run
-from scripts.runtime.patches import PATCHES, patched
+from scripts.runtime.patches import LIBRARY_PATCHES, NOTICE, SCRIPT_PATCHES, patched
 from scripts.wheels import browser_wheels
 
 HERE = Path(__file__).parent
 LIBRARY = "lib/python3.14"
 PACKAGES = f"{LIBRARY}/site-packages"
 PYDANTIC_CORE = f"{PACKAGES}/pydantic_core/_pydantic_core.cpython-314-wasm32-emscripten.so"
-OWN_SOURCES = [ROOT / "core" / "pagehand", ROOT / "web" / "runtime" / "pagehand_runtime"]
+OWN_SOURCES = [ROOT / "core", ROOT / "web" / "runtime" / "python"]
 
 
 def build_runtime() -> Path:
@@ -47,9 +48,16 @@ def _library() -> Path:
         for metadata in (out / PACKAGES).glob("*.dist-info/METADATA"):
             headers, _, _description = metadata.read_bytes().partition(b"\n\n")
             metadata.write_bytes(headers + b"\n")
-        run("node", HERE / "pyodide.mjs", "library", out)
+        for name, patches in LIBRARY_PATCHES.items():
+            (out / PACKAGES / name).write_bytes(patched(out / PACKAGES / name, patches))
+        _run_in_pyodide("bytecode.py", f"/tree={out}")
 
-    return cached("library", [stdlib, wheels, HERE / "pyodide.mjs", HERE / "bytecode.py"], make)
+    tools = [HERE / "pyodide.mjs", HERE / "bytecode.py", repr(LIBRARY_PATCHES)]
+    return cached("library", [stdlib, wheels, *tools], make)
+
+
+def _run_in_pyodide(script: str, *mounts: str) -> None:
+    run("node", HERE / "pyodide.mjs", HERE / script, *mounts)
 
 
 def _is_read(name: str) -> bool:
@@ -78,12 +86,15 @@ def _assemble(library: Path, out: Path) -> None:
 
     (out / "runtime").mkdir()
     packs = {name: publish_gzip(name, _pack(files))["url"] for name, files in rest.items()}
-    own[f"{PACKAGES}/pagehand_runtime/packs.json"] = json.dumps(packs).encode()
+    own["opt/pagehand_runtime/packs.json"] = json.dumps(packs).encode()
     pyodide = node_modules() / "pyodide"
     wheels = (wheel.name.split("-") for wheel in sorted(browser_wheels().glob("*.whl")))
     lock = json.loads((pyodide / "pyodide-lock.json").read_bytes())["info"]
     description = {
-        "scripts": [publish(f"{Path(n).stem}.js", patched(pyodide / n))["url"] for n in PATCHES],
+        "scripts": [
+            publish(f"{Path(name).stem}.js", NOTICE + patched(pyodide / name, patches))["url"]
+            for name, patches in SCRIPT_PATCHES.items()
+        ],
         "interpreter": publish_gzip("interpreter", (pyodide / "pyodide.asm.wasm").read_bytes()),
         "pydanticCore": {"path": f"/{PYDANTIC_CORE}", **publish_gzip("validator", pydantic_core)},
         "packs": [publish_gzip("start", _pack(start)), publish_gzip("pagehand", _pack(own))],
@@ -98,12 +109,15 @@ def _assemble(library: Path, out: Path) -> None:
 def _compile_own_sources(library: Path) -> tuple[dict[str, bytes], set[str]]:
     """Pagehand's own files as bytecode, and the paths of all that importing them imports."""
     with tempfile.TemporaryDirectory() as scratch:
-        tree, report = Path(scratch, "tree"), Path(scratch, "imported.json")
+        own, mounted_library = Path(scratch, "opt"), f"/{LIBRARY}={library / LIBRARY}"
         for source in OWN_SOURCES:
             ignore = shutil.ignore_patterns("__pycache__")
-            shutil.copytree(source, tree / PACKAGES / source.name, ignore=ignore)
-        run("node", HERE / "pyodide.mjs", "own", library, tree / PACKAGES, report)
-        return _read(tree), set(json.loads(report.read_bytes()))
+            shutil.copytree(source, own, ignore=ignore, dirs_exist_ok=True)
+        _run_in_pyodide("bytecode.py", mounted_library, f"/tree={scratch}")
+        (own / "start.marshal").write_bytes(marshal.dumps({}))
+        _run_in_pyodide("rehearsal.py", mounted_library, f"/opt={own}")
+        files = _read(Path(scratch))
+        return files, {path[1:] for path in json.loads(files.pop("opt/imported.json")) if path}
 
 
 def _split(

@@ -1,10 +1,10 @@
-"""Pagehand's changes to Pyodide's two scripts. A change that no longer applies fails the build."""
+"""Pagehand's changes to Pyodide and pydantic. A change that no longer applies fails the build."""
 
 from pathlib import Path
 
-NOTICE = "/* Pyodide (MPL-2.0), changed by scripts/runtime/patches.py of Pagehand. */\n"
+NOTICE = b"/* Pyodide (MPL-2.0), changed by scripts/runtime/patches.py of Pagehand. */\n"
 
-PATCHES = {
+SCRIPT_PATCHES = {
     "pyodide.mjs": [
         # Stock Pyodide fetches these two by itself, and hangs if either fails. Here the caller
         # brings the compiled interpreter as `interpreter`, and the library through `fsInit`.
@@ -30,11 +30,19 @@ PATCHES = {
     ],
 }
 
+LIBRARY_PATCHES = {
+    # Plugins are looked for before the owner's packages are there, so the search, which imports
+    # much, can find none.
+    "pydantic/plugin/_loader.py": [
+        ("from importlib.metadata import entry_points", "entry_points = lambda group: ()"),
+    ],
+}
 
-def patched(script: Path) -> bytes:
-    source = script.read_text("utf-8")
-    for old, new in PATCHES[script.name]:
+
+def patched(file: Path, patches: list[tuple[str, str]]) -> bytes:
+    source = file.read_text("utf-8")
+    for old, new in patches:
         if source.count(old) != 1:
-            raise SystemExit(f"{script} no longer holds {old!r} once. Update {__file__}.")
+            raise SystemExit(f"{file} no longer holds {old!r} once. Update {__file__}.")
         source = source.replace(old, new)
-    return (NOTICE + source).encode()
+    return source.encode()

@@ -1,36 +1,31 @@
-// Runs bytecode.py in Pyodide, since only the browser's own Python version can make its bytecode.
-//   library TREE                   compile the standard library and the wheels in TREE
-//   own LIBRARY SOURCES REPORT     compile SOURCES, and list in REPORT what they import
-import { readFileSync, writeFileSync } from "node:fs";
+// Runs a script of this folder in Pyodide: only that Python's own version can make its bytecode.
+//   node pyodide.mjs SCRIPT [PATH=FOLDER ...]     mounts each FOLDER at PATH
+import { readFileSync } from "node:fs";
 import { loadPyodide } from "pyodide";
 
-const [step, library, sources, report] = process.argv.slice(2);
+const [script, ...mounts] = process.argv.slice(2);
 // Node's own report would quote the line that threw, which is a megabyte long.
 process.on("uncaughtException", (error) => {
   console.error(error.message);
   process.exit(1);
 });
 
+const hasLibrary = mounts.some((mount) => mount.startsWith("/lib/"));
 const pyodide = await loadPyodide({
   env: {
-    PYTHONPATH: "/lib/python3.14",
+    PYTHONPATH: "/lib/python3.14:/opt",
     PYTHONHASHSEED: "0",
     // Column numbers serve only to underline source code, which is not shipped.
     PYTHONNODEBUGRANGES: "1",
   },
-  // Any file that is no zip will do: Python then starts from the compiled library.
-  stdLibURL: step === "own" ? process.argv[1] : undefined,
+  // Given a file that is no zip, Python starts from the mounted library, as it does in a browser.
+  stdLibURL: hasLibrary ? script : undefined,
   async fsInit(FS) {
-    /** @type {(folder: string, path: string) => void} */
-    const mount = (folder, path) => {
+    for (const mount of mounts) {
+      const [path, root] = mount.split(/=(.*)/);
       FS.mkdirTree(path);
-      // @ts-expect-error Pyodide's declarations leave out `filesystems`.
-      FS.mount(FS.filesystems.NODEFS, { root: folder }, path);
-    };
-    if (step === "own") mount(`${library}/lib/python3.14`, "/lib/python3.14");
-    mount(step === "own" ? sources : library, "/tree");
+      FS.mount(FS.filesystems.NODEFS, { root }, path);
+    }
   },
 });
-pyodide.runPython(readFileSync(new URL("bytecode.py", import.meta.url), "utf8"));
-if (step === "own") writeFileSync(report, pyodide.runPython("compile_own()"));
-else pyodide.runPython("compile_library()");
+pyodide.runPython(readFileSync(script, "utf8"));

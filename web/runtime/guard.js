@@ -115,7 +115,6 @@ function guardedXHR(Open, refusal) {
       if (this.#strayed) throw redirected(this.#strayed);
     }
 
-    // @ts-expect-error The DOM's declarations make this accessor a plain property.
     get withCredentials() {
       return false;
     }

@@ -51,7 +51,7 @@ export async function boot({ runtime, scripts, interpreter, pydanticCore, packs 
         interpreter,
         onFailure,
         fsInit: (/** @type {any} */ FS) => packs.map((pack) => unpack(FS, pack)),
-        env: { PYTHONPATH: "/lib/python3.14", PYDANTIC_DISABLE_PLUGINS: "1" },
+        env: { PYTHONPATH: "/lib/python3.14:/opt" },
         // With these, Pyodide neither fetches a list of packages nor turns to its CDN for one.
         lockFileContents: { info: runtime.lock, packages: {} },
         indexURL: "file:///",
@@ -60,7 +60,7 @@ export async function boot({ runtime, scripts, interpreter, pydanticCore, packs 
       };
       loader.loadPyodide(options).then(resolve, onFailure);
     });
-    if (!snapshot) pyodide.pyimport("pagehand_runtime").preload();
+    if (!snapshot) pyodide.pyimport("pagehand_runtime").preload().destroy();
     return pyodide;
   } catch (cause) {
     throw new Error(`Python did not start. If memory is short, close other tabs. (${cause})`, {

@@ -1,6 +1,5 @@
 """The Python half of the worker's start. web/runtime/ calls these functions in this order."""
 
-import gc
 import io
 import json
 import os
@@ -12,19 +11,22 @@ from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
 
+import sitecustomize
 from pyodide.ffi import JsBuffer
 
 from pagehand_runtime._http_clients import HttpClientPatcher
 from pagehand_runtime._packs import PackFinder
 
 AGENT_FOLDER = "/agent"
+PRELOADED = ["pagehand._browser", "pagehand.conversation", "encodings.cp437"]
 
 
-def preload() -> None:
+def preload() -> object:
     """Import what every chat needs. The snapshot is taken right after this."""
-    import_module("pagehand._browser" if find_spec("pagehand._browser") else "pagehand.session")
-    # All this lives as long as the worker, so no collection needs to look at it again.
-    gc.freeze()
+    for name in PRELOADED:
+        if find_spec(name):
+            import_module(name)
+    return sitecustomize.finish()
 
 
 def begin(download: Callable[[str], JsBuffer]) -> None:
