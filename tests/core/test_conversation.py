@@ -120,6 +120,19 @@ async def test_abort_ends_one_run_and_reset_starts_a_new_chat(opened, store):
     assert {head.title for head in (await list_chats(store)).values()} == {"a", "c"}
 
 
+async def test_aborting_by_id_touches_that_prompt_alone(opened):
+    hang = Hang()
+    chat = await opened(Agent(model=ScriptedModel(["First", hang])))
+    for text in "abc":
+        await chat.send(text, prompt_id=text)
+    await hang.reached.wait()
+    await chat.abort("a")
+    await chat.abort("c")
+    assert (hang.cancelled, chat.head.queue) == (False, ())
+    await chat.abort("b")
+    assert [message.text for message in (await opened(chat.agent)).history[::2]] == ["a", "b"]
+
+
 async def test_namespaces_do_not_see_each_other(opened, store):
     await say(await opened(Agent(model=echo()), namespace="/one/"))
     assert (await opened(Agent(model=echo()), namespace="/two/")).history == []

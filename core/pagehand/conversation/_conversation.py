@@ -14,11 +14,11 @@ from .._run.driver import Driver, cancel_and_wait
 from .._run.events import DeltaReceived, Result, RunEvent, conclude
 from .._run.loop import drive
 from .._run.scope import RunScope, caller
-from ..session import Choice, Message, Model, OutOfTurn, Page, Question, Usage
-from ..session._session import check_prompt
+from ..session import Choice, Failure, Message, Model, OutOfTurn, Page, Question, Usage
+from ..session._session import CANCELLED, check_prompt
 from ..store import Busy, Key, MemoryStore, SaveError, Store
 from ..store._journal import Journal, new_id
-from ._ledger import ModelChosen, PromptQueued
+from ._ledger import ModelChosen, PromptQueued, PromptWithdrawn
 from ._pubsub import LocalPubSub, PubSub, Update
 from ._saved import SavedChat
 from ._view import Head, Prompt
@@ -121,6 +121,13 @@ class Conversation(Generic[Output]):
             return "closed"
         return "save_failed" if self._chat.error else "not_saving" if self._chat.detached else "ok"
 
+    @property
+    def seconds_left(self) -> float | None:
+        """Until the run's time limit, for a host that must end a worker which is stuck by then."""
+        timeout = self._scope.timeout if self._scope and self._working else None
+        deadline = timeout.when() if timeout else None
+        return None if deadline is None else deadline - asyncio.get_running_loop().time()
+
     def result(self) -> Result[Output]:
         """The latest run's result. Raises its `RunError` if it had none."""
         progress = self._chat.ledger.last_run
@@ -151,10 +158,18 @@ class Conversation(Generic[Output]):
         async with self._command():
             self._chat.ledger.session.answer(question_id, choice)
 
-    async def abort(self) -> None:
-        """End the current run. Queued prompts stay, and the next one starts."""
+    async def abort(self, prompt_id: str | None = None, *, failure: Failure | None = None) -> None:
+        """End the current run, with `failure` as its cause if given. The next prompt then starts.
+
+        With a `prompt_id`, end or withdraw that prompt alone, so that a late abort is harmless.
+        """
         async with self._command():
-            await self._stop_work(cancel=True)
+            ledger = self._chat.ledger
+            if any(each.prompt_id == prompt_id for each in ledger.queue):
+                ledger.record(PromptWithdrawn(prompt_id=prompt_id or ""))
+            elif ledger.session.active() and prompt_id in (None, ledger.current_id):
+                ledger.session.fail(failure or CANCELLED)
+                await self._stop_work()
 
     async def resume(self, *, timed_out: Sequence[str] = ()) -> None:
         """Carry on with unfinished work.
@@ -177,10 +192,9 @@ class Conversation(Generic[Output]):
         """End the current run and go on in a new, empty chat. The old one stays in the store."""
         async with self._commands:
             self._require_open()
-            await self._stop_work(cancel=not self._chat.error)
-            with suppress(SaveError):
-                await self._chat.flush()
-            self._chat.journal.unlock()
+            if self._working and self._chat.ledger.session.active():
+                self._chat.ledger.session.cancel()
+            await self._leave()
             self._chat = self._new_chat(self._chat.journal.key._replace(id=new_id()))
             self._scope, self._held = None, False
             self._notify()
@@ -247,10 +261,7 @@ class Conversation(Generic[Output]):
         """Cancel requests, tools and children. An unfinished run stays stored, to be resumed."""
         async with self._commands:
             self._closed = True
-            await self._stop_work(cancel=False)
-            with suppress(SaveError):
-                await self._chat.flush()
-            self._chat.journal.unlock()
+            await self._leave()
             self._notify()
 
     @asynccontextmanager
@@ -285,18 +296,16 @@ class Conversation(Generic[Output]):
     def _start_or_rest(self) -> None:
         ledger = self._chat.ledger
         if ledger.busy and ledger.model in self._models:
-            self._working = asyncio.create_task(self._work())
+            ledger.start_next()
+            page = ledger.current.page if ledger.current else None
+            self._scope = RunScope(_ChatDriver(self), self.agent, self._data, page)
+            self._working = asyncio.create_task(self._work(self._scope))
         else:
             self._working = None
             self._chat.journal.unlock()
 
-    async def _work(self) -> None:
-        ledger = self._chat.ledger
-        driver = _ChatDriver(self)
-        ledger.start_next()
-        page = ledger.current.page if ledger.current else None
-        self._scope = RunScope(driver, self.agent, self._data, page)
-        await drive(self._scope)
+    async def _work(self, scope: RunScope) -> None:
+        await drive(scope)
         async with self._commands:
             if self._held:  # A command's save failed meanwhile. `resume` takes it from here.
                 self._working = None
@@ -305,11 +314,13 @@ class Conversation(Generic[Output]):
                 self._start_or_rest()
             self._notify()
 
-    async def _stop_work(self, *, cancel: bool) -> None:
-        session = self._chat.ledger.session
-        writing = self._chat.journal.locked or self._chat.detached
-        if cancel and writing and session.active():
-            session.cancel()
+    async def _leave(self) -> None:
+        await self._stop_work()
+        with suppress(SaveError):
+            await self._chat.flush()
+        self._chat.journal.unlock()
+
+    async def _stop_work(self) -> None:
         if self._scope:
             self._scope.driver.suspended = True
         if self._working:
@@ -351,9 +362,8 @@ class _ChatDriver(Driver):
 
     @property
     def may_run_again(self) -> bool:
-        prompt = self._chat.ledger.current
-        stored = prompt is not None and prompt.prompt_id in self._chat.unfinished_in_store
-        return self._chat.detached and stored
+        chat = self._chat
+        return chat.detached and chat.ledger.current_id in chat.unfinished_in_store
 
     async def save(self) -> None:
         while True:

@@ -24,12 +24,18 @@ class PromptTaken(Event):
     type: Literal["prompt_taken"] = "prompt_taken"
 
 
+class PromptWithdrawn(Event):
+    type: Literal["prompt_withdrawn"] = "prompt_withdrawn"
+    prompt_id: str
+
+
 class ModelChosen(Event):
     type: Literal["model_chosen"] = "model_chosen"
     model: str
 
 
-ChatEntry = Annotated[Entry | PromptQueued | PromptTaken | ModelChosen, Field(discriminator="type")]
+OwnEntry = PromptQueued | PromptTaken | PromptWithdrawn | ModelChosen
+ChatEntry = Annotated[Entry | OwnEntry, Field(discriminator="type")]
 
 
 class Checkpoint(Frozen):
@@ -70,6 +76,10 @@ class Ledger:
         return self.session.active() or bool(self.queue)
 
     @property
+    def current_id(self) -> str:
+        return self.current.prompt_id if self.current else ""
+
+    @property
     def last_run(self) -> Progress | None:
         self._collect()
         if self._last_run is None:
@@ -80,13 +90,13 @@ class Ledger:
     def replay(self, stored: Sequence[Any]) -> None:
         """Raises `ValueError` if the events are malformed or do not fit together."""
         for entry in _entries().validate_python(stored) if stored else ():
-            if isinstance(entry, PromptQueued | PromptTaken | ModelChosen):
+            if isinstance(entry, OwnEntry):
                 self.record(entry)
             else:
                 self.session.replay([entry])
         self.take_unsaved()
 
-    def record(self, entry: PromptQueued | PromptTaken | ModelChosen) -> None:
+    def record(self, entry: OwnEntry) -> None:
         self._collect()
         match entry.type:
             case "prompt_queued":
@@ -97,6 +107,8 @@ class Ledger:
                 if not self.queue:
                     raise ValueError("prompt_taken does not fit the log before it.")
                 self.current = self.queue.pop(0)
+            case "prompt_withdrawn":
+                self.queue = [each for each in self.queue if each.prompt_id != entry.prompt_id]
             case "model_chosen":
                 self.model = entry.model
         self._unsaved.append(entry)
@@ -133,7 +145,7 @@ class Ledger:
     def _collect(self) -> None:
         """Take in what the session has logged, so that all entries stand in one order."""
         for entry in self.session.log[self._collected :]:
-            self._view.apply(entry, self.current.prompt_id if self.current else "", self.model)
+            self._view.apply(entry, self.current_id, self.model)
             self._unsaved.append(entry)
             if entry.type == "run_ended" and not entry.run:
                 self._last_run, self.current = (entry, self.session.progress().usage), None

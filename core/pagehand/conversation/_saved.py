@@ -11,7 +11,7 @@ from pydantic import ValidationError
 from ..session import Rules
 from ..store import Key, SaveError, Store, Unreadable
 from ..store._journal import Journal
-from ._ledger import Checkpoint, Ledger, ModelChosen, PromptQueued, PromptTaken
+from ._ledger import Checkpoint, Ledger, OwnEntry
 from ._pubsub import Update
 from ._view import Head, Status
 
@@ -131,11 +131,7 @@ class SavedChat:
             head = self.head(ahead=1)
             if not self.detached:
                 self.journal.stage(entries, head, items)
-            events = [
-                entry
-                for entry in entries
-                if not isinstance(entry, PromptQueued | PromptTaken | ModelChosen)
-            ]
+            events = [entry for entry in entries if not isinstance(entry, OwnEntry)]
             self._staged = Update(head.id, events, list(items.values()), head), self._unfinished()
         return self._staged is not None
 

@@ -31,6 +31,8 @@ from ._usage import CHARS_PER_TOKEN, Usage, response_usage
 _CALL_ID = re.compile(r"c(\d{8})")
 _CALLS_PER_RESPONSE = 128
 
+CANCELLED = log.Failure(cause="cancelled", message="The run was stopped.")
+
 
 class OutOfTurn(RuntimeError):
     """The host gave an input that the session was not waiting for. Nothing has changed."""
@@ -323,7 +325,7 @@ class Session:
     # Inputs: endings.
 
     def cancel(self, run: str = "") -> None:
-        self.fail(log.Failure(cause="cancelled", message="The run was stopped."), run)
+        self.fail(CANCELLED, run)
 
     def fail(self, failure: log.Failure, run: str = "") -> None:
         """End a run and its children for a reason that only the host can see."""
