@@ -1,0 +1,38 @@
+"""The examples run as programs, with only their model's address changed."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+from tests.support.scripted_server import Call
+
+EXAMPLES = Path(__file__).parents[2] / "examples"
+
+
+def run(name, model_server, typed=""):
+    source = (
+        (EXAMPLES / name).read_text().replace('"gpt-5-mini"', f'"m", base_url="{model_server.url}"')
+    )
+    assert model_server.url in source
+    return subprocess.check_output([sys.executable, "-c", source, "Help"], input=typed, text=True)
+
+
+def test_typed_output(model_server):
+    ticket = {"title": "Export is broken", "kind": "bug", "urgent": True}
+    model_server.script(
+        Call("final_answer", ticket | {"kind": "oops"}), Call("final_answer", ticket)
+    )
+    assert run("typed_output.py", model_server) == "[bug] Export is broken (urgent)\n"
+
+
+def test_delegation(model_server):
+    model_server.script(
+        Call("clerk", {"prompt": "Refund order 7"}),
+        Call("refund", {"order": 7}),
+        Call("order_status", {"order": 7}),
+        "Done.",
+        "Your money is on its way.",
+    )
+    printed = run("delegation.py", model_server, typed="y\n")
+    assert "Let clerk call refund" in printed and "5 requests" in printed
+    assert model_server.requests[3]["messages"][-1]["content"] == "refunded"
