@@ -109,6 +109,13 @@ async def test_a_crash_in_application_code_is_a_run_error_with_the_progress_so_f
     assert "sk-secret" not in f"{error} {error.partial}"
 
 
+async def test_a_stray_cancellation_in_a_model_is_a_failure_like_any_other():
+    async def stray(request):
+        raise asyncio.CancelledError
+
+    assert (await failure_of(Agent(model=ScriptedModel([stray])))).cause == "error"
+
+
 class City(BaseModel):
     name: str
     people: int

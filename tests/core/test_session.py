@@ -150,6 +150,14 @@ def test_a_repeatable_call_that_keeps_killing_its_host_is_put_to_a_person():
     assert [question.kind for question in session.pending()] == ["interrupted"]
 
 
+def test_an_interrupted_delegation_that_is_now_forbidden_is_not_reported_as_never_run():
+    session = started(call("child"))
+    session.start_tool("c00000001")
+    session.recover()
+    session.finish_tool("c00000001", "Not permitted.", "denied")
+    assert outcomes(session.history) == ["unknown"]
+
+
 def test_a_call_that_the_host_was_ended_for_does_not_run_again():
     session = started(call("read"), call("write"))
     session.start_tool("c00000001")
@@ -203,7 +211,9 @@ def test_prompt_and_call_limits_hold_just_past_their_value():
 def test_half_an_emoji_cannot_make_a_log_unsavable():
     session = Session(Rules(tools=TOOLS))
     session.submit("a\ud83d")
-    session.respond(reply("b\ud83d", ToolCall(name="read", arguments='"\ud83d"')))
+    session.respond(
+        reply("b\ud83d", ToolCall(name="read", arguments='"\ud83d"', opaque={"x": ["\ud83d"]}))
+    )
     session.finish_tool("c00000001", "c\ud83d")
     assert LOG.validate_json(LOG.dump_json(session.log)) == session.log
 

@@ -23,7 +23,11 @@ async def drive(scope: RunScope) -> None:
         try:
             async with driver.time_limit(seconds, lambda: session.waiting(run)) as scope.timeout:
                 await _work(scope)
-        except Exception as error:
+        except (Exception, asyncio.CancelledError) as error:
+            # Application code that awaits a cancelled future raises this without anyone asking.
+            task = asyncio.current_task()
+            if driver.suspended or (task and task.cancelling()):
+                raise
             if scope.timeout and scope.timeout.expired():
                 failure = limit_reached("seconds", seconds)
             elif session.active(run):

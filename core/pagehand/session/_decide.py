@@ -96,17 +96,17 @@ def end(run: Run, failure: log.Failure) -> Iterator[log.Entry]:
     """End a run from outside, giving each open call a truthful result."""
     for call in run.open_calls:
         if call.running or call.interrupted:
-            yield from finish(call, *_cut_short(call, "The run ended while this call was running."))
+            yield from finish(call, *cut_short(call, "The run ended while this call was running."))
         else:
             yield from finish(call, "denied", "The run ended before this call started.")
     yield log.RunEnded(run=run.id, failure=failure)
 
 
 def time_out(call: Call) -> list[log.Entry]:
-    return finish(call, *_cut_short(call, "The call took too long."))
+    return finish(call, *cut_short(call, "The call took too long."))
 
 
-def _cut_short(call: Call, why: str) -> tuple[Outcome, str]:
+def cut_short(call: Call, why: str) -> tuple[Outcome, str]:
     """The result of a call that started and will not finish."""
     if call.recovery == "repeat":
         return "failed", why

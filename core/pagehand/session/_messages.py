@@ -13,10 +13,18 @@ class Frozen(BaseModel):
 
 def _without_lone_surrogates(value: object) -> object:
     # JavaScript strings and JSON escapes can hold them, but UTF-8, and so a store, cannot.
-    return value.encode(errors="replace").decode() if isinstance(value, str) else value
+    match value:
+        case str():
+            return value.encode(errors="replace").decode()
+        case list():
+            return [_without_lone_surrogates(each) for each in value]
+        case dict():
+            return {key: _without_lone_surrogates(each) for key, each in value.items()}
+    return value
 
 
 Unicode = Annotated[str, BeforeValidator(_without_lone_surrogates)]
+Opaque = Annotated[JsonValue, BeforeValidator(_without_lone_surrogates)]
 
 
 class Source(Frozen):
@@ -37,13 +45,13 @@ class Page(Frozen):
 class Text(Frozen):
     type: Literal["text"] = "text"
     text: Unicode
-    opaque: JsonValue = None
+    opaque: Opaque = None
 
 
 class Reasoning(Frozen):
     type: Literal["reasoning"] = "reasoning"
     text: Unicode
-    opaque: JsonValue = None
+    opaque: Opaque = None
 
 
 class ToolCall(Frozen):
@@ -56,7 +64,7 @@ class ToolCall(Frozen):
     name: Unicode
     arguments: Unicode = "{}"
     call_id: str = ""
-    opaque: JsonValue = None
+    opaque: Opaque = None
 
 
 Part = Annotated[Text | Reasoning | ToolCall, Field(discriminator="type")]

@@ -303,6 +303,8 @@ class Session:
         call = self._call(call_id)
         if not call.running or call.run.id not in self._rules:
             self._ready_call(call_id)
+        if call.interrupted and outcome != "ok":  # It did start once, so "not run" would be untrue.
+            outcome, text = decide.cut_short(call, text)
         limit = min(self._rules[run.id].limits.result_chars for run in call.run.lineage())
         result = ToolResult(
             call_id=call_id,
