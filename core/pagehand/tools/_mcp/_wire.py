@@ -1,0 +1,95 @@
+"""MCP's messages, as far as tools need them, and what the newest revision copies into headers."""
+
+import re
+from base64 import b64encode
+from collections.abc import Iterator
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict
+from pydantic.alias_generators import to_camel
+
+from ..._agent.tool import ToolError
+
+
+class Lost(ToolError):
+    """No usable answer came, so the server may or may not have acted."""
+
+
+class Refused(ToolError):
+    """The server answered with an error. `code` is the JSON-RPC one, if it gave any."""
+
+    def __init__(self, message: str, status: int, code: int | None = None) -> None:
+        super().__init__(message)
+        self.status, self.code = status, code
+
+
+class Wire(BaseModel):
+    model_config = ConfigDict(alias_generator=to_camel, defer_build=True)
+
+
+class RpcError(Wire):
+    code: int
+    message: str = ""
+
+
+class Message(Wire):
+    id: int | str | None = None
+    method: str | None = None
+    result: dict[str, Any] | None = None
+    error: RpcError | None = None
+
+
+class Initialized(Wire):
+    protocol_version: str
+
+
+class RemoteTool(Wire):
+    name: str
+    description: str | None = None
+    input_schema: dict[str, Any]
+
+
+class ToolPage(Wire):
+    tools: list[RemoteTool]
+    next_cursor: str | None = None
+
+
+class Block(Wire):
+    type: str = ""
+    text: str | None = None
+    uri: str | None = None
+    name: str | None = None
+    title: str | None = None
+    resource: "Block | None" = None
+
+
+class CallResult(Wire):
+    result_type: str = "complete"
+    content: list[Block] = []
+    structured_content: Any = None
+    is_error: bool | None = None
+
+
+def routing_headers(tool: RemoteTool, arguments: dict[str, Any]) -> dict[str, str]:
+    pairs = [("mcp-name", tool.name), *_marked(tool.input_schema, arguments)]
+    return {name: _header_value(value) for name, value in pairs}
+
+
+def _marked(schema: object, value: object) -> Iterator[tuple[str, str]]:
+    """The arguments whose schemas have `x-mcp-header`."""
+    if not isinstance(schema, dict):
+        return
+    if isinstance(value, dict):
+        for name, inner in schema.get("properties", {}).items():
+            yield from _marked(inner, value.get(name))
+    elif isinstance(value, str | int | float) and (header := schema.get("x-mcp-header")):
+        if not isinstance(header, str) or not re.fullmatch(r"(?a)[\w!#$%&'*+.^`|~-]+", header):
+            raise ToolError("The MCP server's schema names a header that HTTP does not allow.")
+        yield f"mcp-param-{header}", str(value).lower() if isinstance(value, bool) else str(value)
+
+
+def _header_value(text: str) -> str:
+    plain = text.isascii() and text.isprintable() and text == text.strip()
+    if plain and not text.startswith("=?base64?"):
+        return text
+    return f"=?base64?{b64encode(text.encode()).decode()}?="
