@@ -1,6 +1,7 @@
 """The stretch of a passage that is worth quoting."""
 
 import re
+from collections.abc import Sequence
 
 from ._query import Term
 from ._rank import places
@@ -16,7 +17,7 @@ def blocks_of(text: str) -> list[str]:
     return [match[0] for match in re.finditer(rf"(?m)^(?:{code}|.+)", text.replace("\r", ""))]
 
 
-def excerpt(text: str, terms: list[Term]) -> str:
+def excerpt(text: str, terms: Sequence[Term]) -> str:
     """Whole blocks, from the one that matches best or from a short lead-in to it."""
     blocks = blocks_of(text)
     if len(text) <= _EXCERPT_CHARS or not blocks:

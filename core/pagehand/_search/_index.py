@@ -21,6 +21,7 @@ from .. import _http
 
 VERSION = 1
 LARGEST_FILE = 20_000_000
+WEIGHT_OF_ONE_USE = 4  # Weights are stored as whole numbers.
 _FILES_KEPT = 400
 
 
@@ -41,6 +42,7 @@ class Meta(TypedDict):
     release_notes: list[int]
     initials: str  # those that have a spelling file
     stop_words: list[str]
+    filler_words: list[str]  # count for less than others
 
 
 class Entry(NamedTuple):
@@ -49,8 +51,8 @@ class Entry(NamedTuple):
     passage_count: int  # also counts those that a very common stem does not list
     passage_gaps: list[int]
     passage_weights: list[int]
-    page_gaps: list[int]  # pages with the stem in their title, path or incoming links
-    page_weights: list[int]
+    label_gaps: list[int]  # pages with the stem in their title, path or incoming links
+    label_weights: list[int]
 
 
 class Passage(NamedTuple):
@@ -90,6 +92,8 @@ class Index:
         self.name = name
         self.meta = meta
         self.passage_count = meta["page_starts"][-1]
+        self.page_count = len(meta["page_starts"]) - 1
+        self.page_of = [page for page in range(self.page_count) for _ in self.passages_of(page)]
         self.stop_words = frozenset(meta["stop_words"])
         self._folder = folder
         self._loads: dict[str, asyncio.Future[Any]] = {}
@@ -124,9 +128,6 @@ class Index:
         firsts = self.meta["first_passages"]
         block = bisect_right(firsts, number) - 1
         return Passage(*(await self._file(f"text-{block}"))[number - firsts[block]])
-
-    def page_of(self, passage: int) -> int:
-        return bisect_right(self.meta["page_starts"], passage) - 1
 
     def passages_of(self, page: int) -> range:
         return range(*self.meta["page_starts"][page : page + 2])

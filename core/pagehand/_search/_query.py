@@ -3,39 +3,55 @@
 import asyncio
 import math
 from dataclasses import dataclass, field
-from itertools import accumulate
+from itertools import accumulate, chain
 
-from ._index import Entry, Index
+from ._index import WEIGHT_OF_ONE_USE, Entry, Index
 from ._words import fold, is_fragment, is_unspaced, tokens
 
 MOST_TERMS = 32
-_PART_WEIGHT = 0.6
-_FRAGMENT_WEIGHT = 0.25
-_GUESS_WEIGHT = 0.8
+_DOUBTFUL = 0.55
+_USES_OF_A_SUBJECT = 6
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False)
 class Term:
     """A word of the question. It has no stem if the site has nothing like it."""
 
     word: str
-    weight: float
     whole: bool  # as typed, and not a part of an identifier
+    slight: bool = False  # a filler, or less than a word
     stem: str = ""
     guessed: bool = False
     passage_count: int = 0
     rarity: float = 0
+    # The stem's weight in each passage, in each page's text, and in what each page is called.
     passages: dict[int, int] = field(default_factory=dict)
     pages: dict[int, int] = field(default_factory=dict)
+    labels: dict[int, int] = field(default_factory=dict)
+
+    @property
+    def focus(self) -> float:
+        """From 0 to 1. Pages repeat the words that they are about, and use others in passing."""
+        return min(self.uses / len(self.pages) / _USES_OF_A_SUBJECT, 1) if self.pages else 1
+
+    @property
+    def uses(self) -> float:
+        return sum(self.pages.values()) / WEIGHT_OF_ONE_USE
+
+    @property
+    def importance(self) -> float:
+        doubts = (not self.whole) + self.slight + self.guessed / 2
+        return math.sqrt(self.focus) * math.pow(_DOUBTFUL, doubts)
 
 
 async def terms_of(question: str, index: Index) -> list[Term]:
     typed = [[fold(form) for form in forms] for forms in tokens(question)]
     wanted: dict[str, Term] = {}
     for word, *parts in typed:
-        wanted[word] = Term(word, _FRAGMENT_WEIGHT if is_fragment(word) else 1, whole=True)
+        slight = word in index.meta["filler_words"] or is_fragment(word)
+        wanted[word] = Term(word, whole=True, slight=slight)
         for part in parts:
-            wanted.setdefault(part, Term(part, _PART_WEIGHT, whole=False))
+            wanted.setdefault(part, Term(part, whole=False))
     terms = [term for term in wanted.values() if term.word not in index.stop_words]
     if not terms and len(typed) <= 2:  # Not a sentence but a keyword, such as `with` or `not in`.
         terms = list(wanted.values())
@@ -52,17 +68,20 @@ async def _resolve(term: Term, index: Index) -> None:
     found = await index.stem(term.word)
     if found is None and term.whole and term.word.isalpha() and not is_unspaced(term.word):
         found = await _other_form(term.word, index) or await _respelled(term.word, index)
-        if found:
-            term.guessed = True
-            term.weight *= _GUESS_WEIGHT
+        term.guessed = found is not None
     if found:
         term.stem, entry = found
         term.passage_count = entry.passage_count
-        term.passages = dict(
-            zip(accumulate(entry.passage_gaps), entry.passage_weights, strict=True)
-        )
-        term.pages = dict(zip(accumulate(entry.page_gaps), entry.page_weights, strict=True))
+        term.passages = _unpacked(entry.passage_gaps, entry.passage_weights)
+        term.labels = _unpacked(entry.label_gaps, entry.label_weights)
+        for number, weight in term.passages.items():
+            page = index.page_of[number]
+            term.pages[page] = term.pages.get(page, 0) + weight
     term.rarity = rarity(term.passage_count, index.passage_count)
+
+
+def _unpacked(gaps: list[int], weights: list[int]) -> dict[int, int]:
+    return dict(zip(accumulate(gaps), weights, strict=True))
 
 
 def rarity(count: int, total: int) -> float:
@@ -73,11 +92,11 @@ def rarity(count: int, total: int) -> float:
 async def _other_form(word: str, index: Index) -> tuple[str, Entry] | None:
     """A form that the site lacks mostly starts with a stem that it has: no stemmer to download."""
     for cut in range(1, 5):
-        stem = word[:-cut]
-        too_short = len(stem) < (3 if cut == 1 else 4)
-        if too_short or (cut == 4 and word[-4] != word[-5]):  # Four only for such as ship-ping.
-            break
-        if (found := await index.stem(stem)) and stem not in index.stop_words:
+        stem, ending = word[:-cut], word[-cut:]
+        if len(stem) < (3 if ending == "s" else 4) or (cut == 4 and ending[0] != stem[-1]):
+            break  # Four letters come off only as in ship-ping.
+        could_be_ending = not ending.isascii() or not set(ending).isdisjoint("aeiouysn")
+        if could_be_ending and stem not in index.stop_words and (found := await index.stem(stem)):
             return found
     return None
 
@@ -88,11 +107,12 @@ async def _respelled(word: str, index: Index) -> tuple[str, Entry] | None:
         return None
     # The second letter too, for a first letter that is swapped or stray.
     lists = await asyncio.gather(*map(index.words_starting, dict.fromkeys(word[:2])))
+    letters = set(word)
     for slips in (1, 2) if len(word) >= 9 else (1,):
-        for words in lists:
-            for known in words:
-                if _within(word, known, slips):
-                    return await index.stem(known)
+        for known in chain(*lists):
+            alike = abs(len(known) - len(word)) <= slips and len(letters.difference(known)) <= slips
+            if alike and _within(word, known, slips):
+                return await index.stem(known)
     return None
 
 

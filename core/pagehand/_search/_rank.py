@@ -5,22 +5,20 @@ import heapq
 import re
 from collections import defaultdict
 from itertools import pairwise
-from typing import NamedTuple
 
-from ._index import Index, Passage
+from ._index import WEIGHT_OF_ONE_USE, Index, Passage
 from ._query import Term, rarity
 from ._words import fold, is_unspaced
 
 MOST_RESULTS = 10
-WEIGHT_OF_ONE_USE = 4  # Weights are stored as whole numbers.
 
-_SATURATION = 1.2 * WEIGHT_OF_ONE_USE
-_PAGE_SHARE = 1.0
-_LABEL_SHARE = 0.3
+_SATURATION = WEIGHT_OF_ONE_USE
+_LABEL_SHARE = 0.5
 _PHRASE_SHARE = 0.25
+_PHRASE_GAP_CHARS = 16
 _DEMOTED = 0.5
 _SECOND_PASSAGE = 0.85
-_FUSION_DAMPING = 10
+_MEANING_SHARE = 1.0
 
 _ASKS_FOR_RELEASES = (
     r"what.{0,4} (new|changed)|new in|change ?log|release notes|changes in|(latest|last) (release|"
@@ -29,64 +27,85 @@ _ASKS_FOR_RELEASES = (
 _ASKS_FOR_LISTINGS = r"\b(table of contents|site ?map|index (of|page)|list of all)\b|^\W*index\W*$"
 
 
-class Ranked(NamedTuple):
-    score: float
-    number: int
-    passage: Passage
+async def rank(
+    question: str, terms: list[Term], nearest: dict[int, float], index: Index
+) -> list[Passage]:
+    """The best passages, at most two a page. `nearest` has cosines, if there is an encoder."""
+    demoted = _demoted_pages(question, index)
+
+    def prior(number: int) -> float:
+        return _DEMOTED if index.page_of[number] in demoted else 1
+
+    scores = _word_scores(terms, index)
+    scale = max(scores.values(), default=0) or 1
+    if nearest:
+        scores = _with_meaning(scores, scale, nearest, index)
+    scores = {number: score * prior(number) for number, score in scores.items()}
+
+    # The index has no positions, so word order counts only among those fetched for showing.
+    shortlist = _two_a_page(scores, index, MOST_RESULTS + 4)
+    fetched = await asyncio.gather(*map(index.passage, shortlist))
+    passages = dict(zip(shortlist, fetched, strict=True))
+    for number, passage in passages.items():
+        shortlist[number] += prior(number) * _phrase_score(terms, passage)
+    return [passages[number] for number in _best(shortlist, MOST_RESULTS)]
 
 
-async def by_words(question: str, terms: list[Term], index: Index) -> list[Ranked]:
-    """The best passages, at most two a page."""
+def _word_scores(terms: list[Term], index: Index) -> dict[int, float]:
     passages: dict[int, float] = defaultdict(float)
     pages: dict[int, float] = defaultdict(float)
     for term in terms:
-        worth = term.weight * term.rarity
+        worth = term.importance * term.rarity
         for number, weight in term.passages.items():
             passages[number] += worth * weight / (weight + _SATURATION)
         for page, score in _page_scores(term, index).items():
             pages[page] += score
-    demoted = demoted_pages(question, index)
-    scores = {}
-    for number, score in passages.items():
-        page = index.page_of(number)
-        scores[number] = (score + pages[page]) * (_DEMOTED if page in demoted else 1)
+        for page in term.labels:  # Or a page could not be found by its links alone.
+            passages[index.passages_of(page).start] += 0
+    return {number: score + pages[index.page_of[number]] for number, score in passages.items()}
 
-    # The index has no positions, so word order counts only among those fetched for showing.
-    shortlist = two_a_page(scores, index, MOST_RESULTS + 4)
-    texts = await asyncio.gather(*map(index.passage, shortlist))
-    ranked = []
-    for (number, score), passage in zip(shortlist.items(), texts, strict=True):
-        share = _DEMOTED if index.page_of(number) in demoted else 1
-        ranked.append(Ranked(score + share * _phrase_score(terms, passage), number, passage))
-    return sorted(ranked, reverse=True)
+
+def _with_meaning(
+    scores: dict[int, float], scale: float, nearest: dict[int, float], index: Index
+) -> dict[int, float]:
+    """Adds closeness in meaning, on the words' scale. Half of it is the page's, as with words."""
+    floor = min(nearest.values())
+    unit = _MEANING_SHARE * scale / (max(nearest.values()) - floor or 1) / 2
+    pages: dict[int, float] = defaultdict(float)
+    for number, cosine in nearest.items():
+        page = index.page_of[number]
+        pages[page] = max(pages[page], cosine - floor)
+    return {
+        number: scores.get(number, 0)
+        + unit * (nearest.get(number, floor) - floor + pages[index.page_of[number]])
+        for number in scores | nearest
+    }
 
 
 def _page_scores(term: Term, index: Index) -> dict[int, float]:
-    uses: dict[int, float] = defaultdict(float)
-    for number, weight in term.passages.items():
-        uses[index.page_of(number)] += weight
-    page_count = len(index.meta["page_starts"]) - 1
-    usual_length = index.passage_count / page_count
+    usual_length = index.passage_count / index.page_count
     unlisted = term.passage_count / max(len(term.passages), 1)
-    worth = term.weight * rarity(min(round(len(uses) * unlisted), page_count), page_count)
+    page_count = min(round(len(term.pages) * unlisted), index.page_count)
+    worth = term.importance * rarity(page_count, index.page_count)
     scores: dict[int, float] = defaultdict(float)
-    for page, weight in uses.items():
-        length = 0.25 + 0.75 * len(index.passages_of(page)) / usual_length
-        scores[page] = _PAGE_SHARE * worth * weight / (weight + _SATURATION * length)
     for page, weight in term.pages.items():
-        scores[page] += _LABEL_SHARE * term.weight * term.rarity * weight / (weight + _SATURATION)
+        length = 0.25 + 0.75 * len(index.passages_of(page)) / usual_length
+        scores[page] = worth * weight / (weight + _SATURATION * length)
+    worth = _LABEL_SHARE * term.importance * term.rarity
+    for page, weight in term.labels.items():
+        scores[page] += worth * weight / (weight + _SATURATION)
     return scores
 
 
 def _phrase_score(terms: list[Term], passage: Passage) -> float:
     """Rewards neighbours in the question that are near each other in the passage too."""
     text = fold(f"{passage.heading} {passage.text}")
-    typed = [term for term in terms if term.whole and term.stem]
+    typed = [(term, places(term, text)) for term in terms if term.whole and term.stem]
     score = 0.0
-    for first, second in pairwise(typed):
-        ends = [at + len(first.stem) for at in places(first, text)]
-        if any(-2 <= start - end <= 16 for start in places(second, text) for end in ends):
-            score += _PHRASE_SHARE * min(t.rarity * t.weight for t in (first, second))
+    for (first, firsts), (second, seconds) in pairwise(typed):
+        reach = len(first.stem) + _PHRASE_GAP_CHARS
+        if any(0 < later - at <= reach for at in firsts for later in seconds):
+            score += _PHRASE_SHARE * min(t.rarity * t.importance for t in (first, second))
     return score
 
 
@@ -103,7 +122,7 @@ def places(term: Term, folded: str) -> list[int]:
     return found
 
 
-def demoted_pages(question: str, index: Index) -> set[int]:
+def _demoted_pages(question: str, index: Index) -> set[int]:
     """Listings and release notes mention everything, and explain little."""
     demoted = set()
     if not re.search(_ASKS_FOR_LISTINGS, question, re.IGNORECASE):
@@ -113,15 +132,19 @@ def demoted_pages(question: str, index: Index) -> set[int]:
     return demoted
 
 
-def two_a_page(scores: dict[int, float], index: Index, count: int) -> dict[int, float]:
+def _two_a_page(scores: dict[int, float], index: Index, count: int) -> dict[int, float]:
     """The best passages, best first. A page's second has to be nearly as good as its first."""
     taken: dict[int, int] = defaultdict(int)
     kept = {}
     for number in sorted(scores, key=scores.__getitem__, reverse=True):
-        page = index.page_of(number)
+        page = index.page_of[number]
         taken[page] += 1
         if taken[page] <= 2:
             kept[number] = scores[number] * (_SECOND_PASSAGE if taken[page] == 2 else 1)
         if len(taken) > count:
             break
-    return {number: kept[number] for number in heapq.nlargest(count, kept, key=kept.__getitem__)}
+    return {number: kept[number] for number in _best(kept, count)}
+
+
+def _best(scores: dict[int, float], count: int) -> list[int]:
+    return heapq.nlargest(count, scores, key=scores.__getitem__)

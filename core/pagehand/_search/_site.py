@@ -2,15 +2,16 @@
 
 import asyncio
 import json
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 from urllib.parse import quote, unquote, urlsplit
 
 from ._excerpt import excerpt
 from ._index import Index, MissingFile, Passage, SearchError, read_file
-from ._query import terms_of
-from ._rank import MOST_RESULTS, by_words
+from ._query import Term, terms_of
+from ._rank import rank
+from ._topic import is_on_topic
 
 LONGEST_QUESTION = 4_000
 PASSAGES_PER_PART = 20
@@ -25,7 +26,7 @@ class Hit(NamedTuple):
     url: str
     title: str
     text: str
-    excerpt: str = ""
+    excerpt: str
 
 
 class Part(NamedTuple):
@@ -33,7 +34,7 @@ class Part(NamedTuple):
 
     sections: list[Hit]
     number: int
-    count: int
+    total: int
 
 
 class Site:
@@ -54,10 +55,10 @@ class Site:
         self._root = root
         self._name = index
         self._nearest = nearest
-        self._index: Index | None = None
+        self._opened: dict[str, Index] = {}
 
     async def search(self, question: str) -> list[Hit]:
-        """Up to ten passages, best first and at most two a page. None if it is off topic."""
+        """Up to ten passages, best first and at most two a page. Empty if it is off topic."""
         if len(question) > LONGEST_QUESTION:
             question = f"{question[: LONGEST_QUESTION // 2]} {question[-LONGEST_QUESTION // 2 :]}"
         return await self._using_index(lambda index: self._search(question, index))
@@ -68,11 +69,19 @@ class Site:
 
     async def _search(self, question: str, index: Index) -> list[Hit]:
         terms = await terms_of(question, index)
-        ranked = await by_words(question, terms, index)
-        return [
-            self._hit(each.passage)._replace(excerpt=excerpt(each.passage.text, terms))
-            for each in ranked[:MOST_RESULTS]
-        ]
+        nearest = await self._nearest_to(question, index)
+        if not is_on_topic(
+            question, terms, index.passage_count, max(nearest.values(), default=None)
+        ):
+            return []
+        passages = await rank(question, terms, nearest, index)
+        return [self._hit(passage, terms) for passage in passages]
+
+    async def _nearest_to(self, question: str, index: Index) -> dict[int, float]:
+        """Passages and their cosines, if the encoder is there."""
+        if self._nearest is None or not question.strip():
+            return {}
+        return dict(json.loads(await self._nearest(question, index.name) or "[]"))
 
     async def _read(self, url: str, part: int | None, index: Index) -> Part | None:
         page = await self._page(url, index)
@@ -85,12 +94,15 @@ class Site:
             if anchor := unquote(url.partition("#")[2]):
                 anchors = [p.anchor for p in await asyncio.gather(*map(index.passage, numbers))]
                 part += anchors.index(anchor) // PASSAGES_PER_PART if anchor in anchors else 0
+        if not 1 <= part <= count:
+            return Part([], part, count)
         wanted = numbers[(part - 1) * PASSAGES_PER_PART : part * PASSAGES_PER_PART]
         sections: list[Hit] = []
         for hit in map(self._hit, await asyncio.gather(*map(index.passage, wanted))):
             if sections and sections[-1][:2] == hit[:2]:
-                hit = hit._replace(text=f"{sections.pop().text}\n{hit.text}")
-            sections.append(hit)
+                sections[-1] = sections[-1]._replace(text=f"{sections[-1].text}\n{hit.text}")
+            else:
+                sections.append(hit)
         return Part(sections, part, count)
 
     async def _page(self, url: str, index: Index) -> int | None:
@@ -107,12 +119,12 @@ class Site:
                 return int(page)
         return None
 
-    def _hit(self, passage: Passage) -> Hit:
+    def _hit(self, passage: Passage, terms: Sequence[Term] = ()) -> Hit:
         url = self._root + quote(passage.path)
         if passage.anchor:
             url += "#" + quote(passage.anchor, safe="/:")
         title = " \u203a ".join(dict.fromkeys(filter(None, (passage.title, passage.heading))))
-        return Hit(url, title, passage.text)
+        return Hit(url, title, passage.text, excerpt(passage.text, terms))
 
     async def _using_index(self, work: Callable[[Index], Awaitable[T]]) -> T:
         """Starts again on the new index if the site was deployed since this one was opened."""
@@ -126,9 +138,11 @@ class Site:
             return await work(await self._open(self._name))
 
     async def _open(self, name: str) -> Index:
-        if self._index is None or self._index.name != name:
-            self._index = await Index.open(self._files, name)
-        return self._index
+        if name not in self._opened:
+            index = await Index.open(self._files, name)
+            # Another query may have opened it meanwhile, and the two should share their files.
+            self._opened = {name: self._opened.get(name, index)}
+        return self._opened[name]
 
     async def _deployed_index(self, replacing: str = "") -> str:
         # The query gets past a cached manifest that still names the old index.

@@ -7,7 +7,7 @@ from contextlib import aclosing
 from dataclasses import replace
 from urllib.parse import quote as quote_url
 
-from .._agent import Agent
+from .._run.agent import Agent
 from .._search import blocks_of
 from ..session import (
     Delta,
@@ -21,11 +21,13 @@ from ..session import (
     Tokens,
     ToolCall,
     ToolResult,
+    UserMessage,
 )
-from ..tools._site import SEARCH_TOOL, site_tools
+from ..tools._site import READ_TOOL, SEARCH_TOOL, site_tools
 
 NOTHING_FOUND = "Nothing found on this site for that question. Try other words."
 _PASSAGES_QUOTED = 3
+_ABOUT_THIS_PAGE = r"(?i)\W*(what('?s| is)( on)?|summari[sz]e|explain) this page( about)?\W*"
 
 
 class SearchAnswers:
@@ -36,22 +38,18 @@ class SearchAnswers:
         return "search"
 
     async def stream(self, request: ModelRequest) -> AsyncGenerator[Delta | ModelResponse, None]:
-        question, result = _last_question(request.messages)
+        asked, result = _last_question(request.messages)
         if request.purpose == "summary":
-            yield _response(Text(text="The earlier questions were answered by searching the site."))
+            yield _response()  # No answer depends on earlier ones, so they can simply be dropped.
         elif result is None:
-            if all(spec.name != SEARCH_TOOL for spec in request.tools):
-                raise ModelError(
-                    "request", "Search answers need site_tools() in the agent's tools."
-                )
-            yield _response(ToolCall(name=SEARCH_TOOL, arguments=json.dumps({"query": question})))
-        elif result.outcome != "ok":
-            raise ModelError("request", result.content)
+            yield _response(_call_for(asked, {spec.name for spec in request.tools}))
+        elif result.outcome not in ("ok", "retry"):
+            raise ModelError("request", result.text)
         elif not result.sources:
             yield Delta(text=NOTHING_FOUND)
             yield _response(Text(text=NOTHING_FOUND))
         else:
-            async with aclosing(self.answer(request, question, result.sources)) as answer:
+            async with aclosing(self.answer(request, asked.text, result.sources)) as answer:
                 async for item in answer:
                     yield item
 
@@ -64,19 +62,27 @@ class SearchAnswers:
         yield _response(Text(text=text))
 
 
-def _response(part: Part) -> ModelResponse:
-    return ModelResponse(parts=(part,), tokens=Tokens(input=0, output=0), cost=0)
+def _response(*parts: Part) -> ModelResponse:
+    return ModelResponse(parts=parts, tokens=Tokens(input=0, output=0), cost=0)
 
 
-def _last_question(messages: Sequence[Message]) -> tuple[str, ToolResult | None]:
+def _call_for(asked: UserMessage, tools: set[str]) -> ToolCall:
+    if asked.page and READ_TOOL in tools and re.fullmatch(_ABOUT_THIS_PAGE, asked.text):
+        return ToolCall(name=READ_TOOL, arguments=json.dumps({"url": asked.page.url, "part": 1}))
+    if SEARCH_TOOL not in tools:
+        raise ModelError("request", "Search answers need site_tools() among the agent's tools.")
+    return ToolCall(name=SEARCH_TOOL, arguments=json.dumps({"query": asked.text}))
+
+
+def _last_question(messages: Sequence[Message]) -> tuple[UserMessage, ToolResult | None]:
     """What the visitor asked last, and the search that has followed it, if one has."""
     result = None
     for message in reversed(messages):
         if message.role == "user" and not message.note:
-            return message.text, result
-        if message.role == "tool" and message.name == SEARCH_TOOL:
+            return message, result
+        if message.role == "tool" and message.name in (SEARCH_TOOL, READ_TOOL):
             result = result or message
-    return "", result
+    return UserMessage(text=""), result
 
 
 def quote(sources: Sequence[Source]) -> str:

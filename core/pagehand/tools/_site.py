@@ -3,11 +3,13 @@
 from os import PathLike
 from pathlib import Path
 
-from .._agent import Cited, Retry, Tool, ToolError, tool
+from .._agent.function_tool import tool
+from .._agent.tool import Cited, Retry, Tool, ToolError
 from .._search import Hit, SearchError, Site, current_site
 from ..session import Source
 
 SEARCH_TOOL = "search_site"
+READ_TOOL = "read_page"
 _RESULTS_SHOWN = 6
 
 
@@ -36,7 +38,9 @@ def site_tools(site: str | PathLike[str] | None = None) -> list[Tool]:
             hits = (await the_site().search(query))[:_RESULTS_SHOWN]
         except SearchError as error:
             raise ToolError(str(error)) from error
-        return _cited(hits, "" if hits else "Nothing found on this site.")
+        return _cited(
+            hits, "" if hits else "Nothing found on this site. Try its own terms, or fewer."
+        )
 
     @tool(repeatable=True)
     async def read_page(url: str, part: int | None = None) -> Cited:
@@ -53,8 +57,8 @@ def site_tools(site: str | PathLike[str] | None = None) -> list[Tool]:
         if found is None:
             raise Retry("This site has no such page. Use a URL that search_site returned.")
         if not found.sections:
-            raise Retry(f"This page has parts 1 to {found.count}.")
-        return _cited(found.sections, f"Part {found.number} of {found.count}.")
+            raise Retry(f"This page has parts 1 to {found.total}.")
+        return _cited(found.sections, f"Part {found.number} of {found.total}.")
 
     return [search_site, read_page]
 

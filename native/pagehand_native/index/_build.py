@@ -1,8 +1,9 @@
 """Building a site's index, and opening a built one."""
 
-import hashlib
+import json
 from collections.abc import Iterable
 from dataclasses import dataclass
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,7 @@ from rich.progress import Progress
 from pagehand._search import Site
 
 from ..errors import UserError
+from ._folders import name_by_content
 from ._pages import html_files, read_pages
 from ._writer import Writer
 
@@ -30,6 +32,8 @@ def build_index(
     site: Path, out: Path, *, exclude: Iterable[str] = (), semantic: bool = False
 ) -> BuiltIndex:
     """Index the pages below `site`, into folders in `out` that are named after their content."""
+    if semantic:
+        _need_extra("--semantic")
     console = Console(stderr=True)
     with Progress(console=console, transient=True, disable=not console.is_terminal) as progress:
         paths = html_files(site, exclude)
@@ -45,20 +49,32 @@ def build_index(
         folder = out / "index"
         folder.mkdir(parents=True)
         writer.write(folder)
-    passages = sum(len(page.passages) for page in pages)
-    return BuiltIndex(len(pages), passages, _name_by_content(folder), None)
+        index = name_by_content(folder)
+        entry = None
+        if semantic:
+            from ._semantic import write_semantic
 
-
-def _name_by_content(folder: Path) -> str:
-    digest = hashlib.sha256()
-    for file in sorted(folder.iterdir()):
-        digest.update(file.name.encode() + file.read_bytes())
-    return folder.rename(f"{folder}-{digest.hexdigest()[:12]}").name + "/"
+            entry = write_semantic(pages, index, out, progress)
+    return BuiltIndex(len(pages), sum(len(page.passages) for page in pages), index, entry)
 
 
 def open_site(site: Path, root: str = "") -> Site:
     """A site that `pagehand build` has been run on, with its encoder if it has one."""
     files = site / "pagehand"
-    if not (files / "manifest.json").is_file():
-        raise UserError(f"{site} has no search index. Run `pagehand build {site}` first.")
-    return Site(files, root=root)
+    try:
+        semantic = json.loads((files / "manifest.json").read_bytes()).get("semantic")
+    except (OSError, ValueError) as error:
+        raise UserError(f"{site} has no search index. Run `pagehand build` on it.") from error
+    if not semantic:
+        return Site(files, root=root)
+    _need_extra("A site that was built with --semantic")
+    from ._semantic import nearest_in
+
+    return Site(files, root=root, nearest=nearest_in(files, semantic))
+
+
+def _need_extra(user: str) -> None:
+    if not all(map(find_spec, ("huggingface_hub", "numpy", "onnxruntime", "tokenizers"))):
+        raise UserError(
+            f"{user} needs Pagehand's `semantic` extra. Install Pagehand again with it."
+        )

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from itertools import filterfalse
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
@@ -17,14 +18,15 @@ _MAIN = (
     "#main",
 )
 _NEVER_TEXT = """script, style, template, noscript, svg, iframe, button, select, textarea, dialog,
-    rt, annotation, [data-pagehand-ignore], [data-pagefind-ignore],
+    rt, annotation, [data-pagefind-ignore],
     [hidden]:not([role=tabpanel], [hidden=until-found]), [aria-hidden=true]:not([role=tabpanel]),
     .linenos, .lineno, .lnt, .ln, .sr-only, .visually-hidden, .viewcode-link"""
 _NAVIGATION = """nav, [role=navigation], [role=search], [role=banner], [role=contentinfo],
-    .nav, .navbar, .navigation, .navheader, .navfooter, .menu, .toc, .breadcrumb, .breadcrumbs,
-    .pagination, .skip-link, .sphinxsidebar, .theme-doc-footer, .theme-doc-toc-mobile,
-    #nav, #navbar, #navigation, #menu, #toc, #sidebar, #footer"""
-_AROUND_CONTENT = "body > header, footer, aside, .sidebar, .footer"
+    .navheader, .navfooter, .breadcrumb, .breadcrumbs, .skip-link, .sphinxsidebar,
+    .theme-doc-footer, .theme-doc-toc-mobile"""
+# These names can be an accident, as with a restaurant's `#menu`: they go only if full of links.
+_LIKELY_NAVIGATION = """header, footer, aside, .nav, .navbar, .navigation, .menu, .toc, .sidebar,
+    .footer, .pagination, #nav, #navbar, #navigation, #menu, #toc, #sidebar, #footer"""
 _PERMALINKS = "a.headerlink, a.hash-link, a.header-anchor, a.anchor-link, a.permalink"
 
 
@@ -42,9 +44,8 @@ def content_of(html: bytes) -> Content | None:
     if tree.root is None or tree.body is None or _opts_out(tree):
         return None
     main = _main(tree.body)
-    _remove(main.css(_NEVER_TEXT))
-    navigation = _NAVIGATION + (f", {_AROUND_CONTENT}" if main.tag == "body" else "")
-    _remove([node for node in main.css(navigation) if not _is_content(node, main)])
+    _remove(main, main.css(f"{_NEVER_TEXT}, {_NAVIGATION}"))
+    _remove(main, list(filter(_is_full_of_links, main.css(_LIKELY_NAVIGATION))))
     for link in main.css(_PERMALINKS):
         _absorb_permalink(link)
     for line_break in main.css("br"):
@@ -52,12 +53,13 @@ def content_of(html: bytes) -> Content | None:
 
     sections = sections_of(main)
     links = [(link.attrs["href"] or "", link.text()) for link in main.css("a[href]")]
+    _drop_link_bars(sections, {text.strip() for _, text in links})
     language = (tree.root.attrs.get("lang") or "en").lower().replace("_", "-").partition("-")[0]
     return Content(_title(tree, main), language, sections, links)
 
 
 def _opts_out(tree: LexborHTMLParser) -> bool:
-    if tree.css_first("html[data-pagehand-ignore]"):
+    if tree.css_first("html[data-pagehand-ignore], body[data-pagehand-ignore]"):
         return True
     for meta in tree.tags("meta"):
         name = (meta.attrs.get("name") or meta.attrs.get("http-equiv") or "").lower()
@@ -71,7 +73,7 @@ def _opts_out(tree: LexborHTMLParser) -> bool:
 
 def _main(body: LexborNode) -> LexborNode:
     """The narrowest landmark that is the only one of its kind, and is not just a teaser."""
-    _remove(body.css("[data-pagehand-ignore]:not(body)"))
+    _remove(body, body.css("[data-pagehand-ignore]"))
     for selector in _MAIN:
         found = list({node.mem_id: node for node in body.css(selector)}.values())
         if len(found) == 1 and (found[0].css_first("h1") or "article" not in selector):
@@ -79,19 +81,26 @@ def _main(body: LexborNode) -> LexborNode:
     return body
 
 
-def _is_content(node: LexborNode, main: LexborNode) -> bool:
-    """A class or id can be an accident: the section on a restaurant's menu is `#menu`."""
-    if node.mem_id == main.mem_id:
-        return True
-    if node.tag in ("nav", "footer") or "role" in node.attrs:
-        return False
+def _is_full_of_links(node: LexborNode) -> bool:
     linked = sum(len(text_of(link)) for link in node.css("a[href]"))
-    return linked < 0.4 * len(text_of(node))
+    return linked > 0.5 * len(text_of(node)) and not node.css_first("h1:not(:has(a), a > *)")
 
 
-def _remove(nodes: list[LexborNode]) -> None:
+def _remove(within: LexborNode, nodes: list[LexborNode]) -> None:
     for node in reversed(nodes):  # Children before their parents.
-        node.decompose()
+        if node.mem_id != within.mem_id:
+            node.decompose()
+
+
+def _drop_link_bars(sections: list[Section], link_texts: set[str]) -> None:
+    """Unmarked menus and trails at a page's ends: "Home | About", "Docs > Guide > This page"."""
+
+    def is_bar(block: str) -> bool:
+        pieces = re.split(r" [|>/\u00b7\u00bb\u2022\u203a-] ", block)
+        return sum(piece in link_texts for piece in pieces) >= max(2, len(pieces) - 1)
+
+    sections[0].blocks[:3] = filterfalse(is_bar, sections[0].blocks[:3])
+    sections[-1].blocks[-1:] = filterfalse(is_bar, sections[-1].blocks[-1:])
 
 
 def _absorb_permalink(link: LexborNode) -> None:

@@ -9,10 +9,9 @@ from selectolax.lexbor import LexborNode
 
 _HEADINGS = {f"h{level}": level for level in range(1, 7)}
 _DEFINITION_LEVEL = 7
-_INLINE = frozenset(
-    "a abbr acronym b bdi big cite code del dfn em font i ins kbd mark q ruby s samp small span "
-    "strong sub sup time tt u var wbr".split()
-)
+_INLINE_TAGS = """a abbr acronym b bdi big cite code del dfn em font i ins kbd mark q ruby s samp
+    small span strong sub sup time tt u var wbr"""
+_INLINE = frozenset(_INLINE_TAGS.split())
 _CALLOUT_HEADINGS = (
     ":is(.note, .tip, .warning, .caution, .important, .admonition) :is(h2, h3, h4, h5, h6)"
 )

@@ -1,5 +1,18 @@
 """The words of each language that shape a question and say nothing of its subject."""
 
+# Everyday English that people talk in and manuals avoid. Being rare on a site, it would pass for
+# the point of a question. It can be the point, so it counts for less instead of nothing.
+FILLER_WORDS = """able actually after ago all almost already always another anymore away back bad
+    before best better between big both bring came come comes different done down each easier
+    easiest easily easy either else enough even ever every everyone everything except explain far
+    few find first fix get gets getting give gives go goes going gone good got happen happens help
+    inside instead keep keeps kind know last later less let lets like little long look looking lot
+    made make makes making many mean means more most need needs never new next no not nothing now
+    off often old once one ones only other out over own possible put quite right said same say says
+    see seeing seem seems several show showing simple still stuff such sure take takes thing things
+    think through time times try trying turn two under until up use used using whenever while
+    without work working works wrong yet"""
+
 STOP_WORDS = {
     "en": """a about again also am an and any anybody anyone anything are aren as at be because been
         being but by can cannot could couldn d did didn do does doesn doing don for from had has
@@ -7,7 +20,7 @@ STOP_WORDS = {
         might mine much must my myself of on onto or our ours please re really s shall she should
         so some somebody someone something t tell than thank thanks that the their them then there
         these they this those to too us ve very want was wasn way we were what whats when where
-        whether which who whom whose why will with would you your yours""",
+        whether which who whom whose why will with won would you your yours""",
     "de": """aber als am an auch auf aus bei bin bitte da damit das dass dem den der des die diese
         dieser dieses du ein eine einem einen einer eines er es etwas für gibt habe haben hat ich
         ihr ihre im in ist kann können man mein meine meinem meinen mich mir mit muss nach oder sich
@@ -29,6 +42,6 @@ STOP_WORDS = {
         na nas no nos o onde os ou para pode por posso qual quando quanto que quem se seu sua tem um
         uma""",
     "ru": """а бы в вы где для до если есть за зачем и из или к как какая какие какой когда кто ли
-        мне могу можно мой мы на о он она от по почему при с сколько такое то у что чтобы это я""",  # noqa: RUF001
+        мне могу можно мой мы на о он она от по почему при с сколько такое то у что чтобы это я""",
     "zh": "什么 怎么 怎样 如何 为什 可以 是否 哪里 哪个 一个 我们 请问 的 了 吗 呢 是 我 在 么",
 }

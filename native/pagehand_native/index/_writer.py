@@ -13,12 +13,11 @@ from pathlib import Path
 
 import Stemmer
 
-from pagehand._search._index import VERSION, Entry, Meta
-from pagehand._search._rank import WEIGHT_OF_ONE_USE
+from pagehand._search._index import VERSION, WEIGHT_OF_ONE_USE, Entry, Meta
 from pagehand._search._words import fold, is_unspaced, tokens
 
 from ._pages import Page
-from ._stop_words import STOP_WORDS
+from ._stop_words import FILLER_WORDS, STOP_WORDS
 
 # A stem lists only its strongest uses, so what a query fetches stops growing with the site.
 MOST_POSTINGS = 4_000
@@ -113,7 +112,7 @@ class Writer:
 
     def write(self, folder: Path) -> None:
         pages = self._pages
-        first_words = []
+        first_words: list[str] = []
         for shard in _batches(self._entries(), _WORDS_FILE_CHARS):
             _save(folder / f"words-{len(first_words)}.bin", "{" + ",".join(shard) + "}")
             first_words.append(next(iter(json.loads("{" + shard[0] + "}"))))
@@ -137,6 +136,7 @@ class Writer:
             release_notes=[number for number, page in enumerate(pages) if page.is_release_notes],
             initials="".join(sorted(spelling)),
             stop_words=sorted(self._stop_words),
+            filler_words=FILLER_WORDS.split(),
         )
         _save(folder / "meta.bin", _json(meta))
 

@@ -1,0 +1,81 @@
+"""Whether the site is about a question at all. The best of bad matches is only noise.
+
+Scores from ranking cannot tell, as they grow with the site and the question. Shares can: how
+much of the question one passage covers, and how much the site dwells on its words.
+"""
+
+import math
+import re
+from collections import defaultdict
+
+from ._query import Term, rarity
+from ._words import fold, is_unspaced, tokens
+
+# This file's numbers were fitted to bench/questions, on sites of 2 to 1,200 pages.
+_ENOUGH = 0.46
+_NEUTRAL_COSINE = 0.4
+_MEANING_SHARE = 2
+_LARGE_SITE = 10_000  # passages
+
+
+def is_on_topic(question: str, terms: list[Term], passage_count: int, cosine: float | None) -> bool:
+    """`cosine` is that of the nearest passage, where there is an encoder."""
+    needed = _ENOUGH - (0 if cosine is None else _MEANING_SHARE * (cosine - _NEUTRAL_COSINE))
+    if _evidence(terms, passage_count) >= needed:
+        return True
+    # A traceback or a long message is on topic if one of its lines or sentences is.
+    for sentence in re.split(r"\n|[.?!] ", question):
+        words = {fold(word) for word, *_ in tokens(sentence)}
+        own = [term for term in terms if term.word in words and not term.slight]
+        if 3 <= len(own) < len(terms) and _evidence(own, passage_count) >= needed:
+            return True
+    return False
+
+
+def _evidence(terms: list[Term], passage_count: int) -> float:
+    # Unknown numbers and identifiers are the visitor's own, as in a pasted error: they say nothing.
+    terms = [term for term in terms if term.whole and (term.stem or term.word.isalpha())] or [
+        term for term in terms if term.word.isalpha()
+    ]
+    subjects = [term for term in terms if not term.slight] or terms
+    known = [term for term in subjects if _is_known(term, subjects)]
+    if not known:
+        return 0
+    # A large site has nearly every word of its field. A small one lacks most of them.
+    size = min(math.log(passage_count + 1, _LARGE_SITE), 1)
+    absence = (0.25 + 1.25 * size) * sum(
+        # Without spaces, many pairs of characters straddle two words.
+        0.3 if is_unspaced(term.word) else 1
+        for term in subjects
+        if term not in known
+    )
+
+    rarest = rarity(0, passage_count)
+    present = known + [term for term in terms if term.stem and term not in subjects]
+    worth = {
+        term: (0.3 + 0.7 * term.rarity / rarest) * (1 if term in known else 0.3) for term in present
+    }
+    covered: dict[int, float] = defaultdict(float)
+    for term in present:
+        for number in term.passages:
+            covered[number] += worth[term]
+    best = max(covered, key=covered.__getitem__, default=-1)
+    coverage = covered[best] / (sum(worth.values()) + absence)
+
+    familiar = {term: _familiarity(term, passage_count) for term in known}
+    familiarity = sum(familiar.values()) / (len(known) + absence)
+
+    # A long message has many stray words, but three of the site's own do not meet by chance.
+    together = sorted(familiar[term] for term in known if best in term.passages)
+    return 0.6 * coverage + 0.4 * familiarity + 0.15 * sum(together[:-2])
+
+
+def _is_known(term: Term, subjects: list[Term]) -> bool:
+    """Many words are one letter from another, so a guess counts only beside another term."""
+    if not term.guessed or len(subjects) == 1:
+        return bool(term.stem)
+    return any(term.passages.keys() & other.passages.keys() for other in subjects if other != term)
+
+
+def _familiarity(term: Term, passage_count: int) -> float:
+    return min(2 * term.uses / math.sqrt(passage_count), 1) * math.sqrt(term.focus)

@@ -1,0 +1,85 @@
+"""How often a search finds the pages that a file of questions names."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from pydantic import BaseModel, ValidationError
+
+from pagehand._search import Site
+
+from ..errors import UserError
+
+_FORM = '{"question": "How do I log in?", "pages": ["guide/login.html"]}'
+
+
+class Question(BaseModel):
+    """Any one of its pages is a right answer. With none, it is off topic."""
+
+    question: str
+    pages: list[str]
+
+
+@dataclass(frozen=True)
+class Finding:
+    """The pages found for a question, best first, and those that were wanted."""
+
+    question: str
+    wanted: list[str]
+    found: list[str]
+
+    @property
+    def rank(self) -> int | None:
+        return next((n for n, page in enumerate(self.found, 1) if page in self.wanted), None)
+
+    @property
+    def is_good(self) -> bool:
+        return not set(self.wanted).isdisjoint(self.found[:5]) if self.wanted else not self.found
+
+
+def read_questions(file: Path) -> list[Question]:
+    data = file.read_bytes()
+    try:
+        lines = data.decode(json.detect_encoding(data)).split("\n")
+    except UnicodeError as error:
+        raise UserError(f"{file} is not UTF-8 text. Save it as UTF-8.") from error
+    questions = []
+    for number, line in enumerate(lines, 1):
+        try:
+            if line.strip():
+                questions.append(Question.model_validate_json(line))
+        except ValidationError as error:
+            fault = error.errors()[0]
+            cause = " ".join([*map(str, fault["loc"]), fault["msg"].partition(" at line")[0]])
+            raise UserError(f"{file}, line {number}: {cause}. Write each as {_FORM}") from error
+    if not questions:
+        raise UserError(f"{file} has no questions. Write one a line, as {_FORM}")
+    return questions
+
+
+async def ask(site: Site, question: Question) -> Finding:
+    wanted = []
+    for page in question.pages:
+        # A mistyped label would pass for a miss. This also accepts `/guide/` for its index.html.
+        if (part := await site.read(page, 1)) is None:
+            raise UserError(
+                f"{page!r}, named for {question.question!r}, is not an indexed page. "
+                "Give its path from the site's root."
+            )
+        wanted.append(part.sections[0].url.partition("#")[0])
+    found = [hit.url.partition("#")[0] for hit in await site.search(question.question)]
+    return Finding(question.question, wanted, list(dict.fromkeys(found)))
+
+
+def totals(findings: Sequence[Finding]) -> dict[str, int]:
+    real = [finding for finding in findings if finding.wanted]
+    off_topic = [finding for finding in findings if not finding.wanted]
+    return {
+        "questions": len(real),
+        "first": sum(finding.rank == 1 for finding in real),
+        "top_five": sum(finding.is_good for finding in real),
+        "nothing_found": sum(not finding.found for finding in real),
+        "off_topic": len(off_topic),
+        "off_topic_nothing_found": sum(finding.is_good for finding in off_topic),
+    }

@@ -1,0 +1,18 @@
+"""Sites with an index and nothing else, which is much quicker than a whole build."""
+
+import json
+import shutil
+
+from pagehand_native.index import build_index
+from tests.support.sites import write_files
+
+
+def index_site(folder, pages=None, *, source=None, **options):
+    """Write `pages` into `folder` and index it, or `source`, in place of any earlier index."""
+    out = write_files(folder, pages or {}) / "pagehand"
+    shutil.rmtree(out, ignore_errors=True)
+    out.mkdir(parents=True)
+    built = build_index(source or folder, out, **options)
+    manifest = {"index": built.index, "semantic": built.semantic}
+    (out / "manifest.json").write_text(json.dumps(manifest))
+    return folder
