@@ -1,10 +1,11 @@
 """The self-hosted Python runtime: Pyodide, and every Python module as bytecode in packs.
 
-A pack is a gzipped line of JSON, {path: size}, followed by those files' bytes. The modules that
+A pack is a line of JSON, {path: size}, and those files' bytes, compressed. The modules that
 a chat imports form the start packs. Each other top-level package has a pack of its own, which
 the worker fetches on first import.
 """
 
+import base64
 import hashlib
 import json
 import marshal
@@ -15,7 +16,7 @@ from collections import defaultdict
 from collections.abc import Mapping
 from pathlib import Path
 
-import deflate
+from zstandard import ZstdCompressor
 
 from scripts.cache import BUILT, ROOT, cached, files_under
 from scripts.node import node_modules, run
@@ -32,7 +33,7 @@ OWN_SOURCES = [ROOT / "core", ROOT / "web" / "runtime" / "python"]
 def build_runtime() -> Path:
     """A folder with `runtime/`, to be served as it is, and `runtime.json`, which describes it."""
     library = _library()
-    inputs = [library.name, HERE, *OWN_SOURCES]
+    inputs: list[Path | str] = [library.name, HERE, ROOT / "package.json", *OWN_SOURCES]
     return cached("runtime", inputs, lambda out: _assemble(library, out))
 
 
@@ -74,30 +75,32 @@ def _assemble(library: Path, out: Path) -> None:
     # The browser compiles this library while it downloads. Python only needs to find its name.
     pydantic_core, start[PYDANTIC_CORE] = start[PYDANTIC_CORE], b""
 
-    def publish(name: str, data: bytes) -> dict[str, str | int]:
+    def publish(name: str, data: bytes) -> str:
         # The hash comes first because Jekyll drops files whose names begin with an underscore.
         url = f"runtime/{hashlib.sha256(data).hexdigest()[:12]}-{name}"
         (out / url).write_bytes(data)
-        return {"url": url, "bytes": len(data)}
+        return url
 
-    def publish_gzip(name: str, data: bytes) -> dict[str, str | int]:
-        # Not `.gz`, which some hosts would declare as the transfer's encoding and others not.
-        return publish(f"{name}.bin", _gzip(data))
+    def part(name: str, data: bytes) -> dict[str, str | int]:
+        packed = _compress(data)
+        # Not `.zst`, which some hosts would declare as the transfer's encoding.
+        return {"url": publish(f"{name}.bin", packed), "bytes": len(packed), "unpacked": len(data)}
 
     (out / "runtime").mkdir()
-    packs = {name: publish_gzip(name, _pack(files))["url"] for name, files in rest.items()}
+    packs = {name: part(name, _pack(files))["url"] for name, files in rest.items()}
     own["opt/pagehand_runtime/packs.json"] = json.dumps(packs).encode()
     pyodide = node_modules() / "pyodide"
     wheels = (wheel.name.split("-") for wheel in sorted(browser_wheels().glob("*.whl")))
     lock = json.loads((pyodide / "pyodide-lock.json").read_bytes())["info"]
     description = {
         "scripts": [
-            publish(f"{Path(name).stem}.js", NOTICE + patched(pyodide / name, patches))["url"]
+            publish(f"{Path(name).stem}.js", NOTICE + patched(pyodide / name, patches))
             for name, patches in SCRIPT_PATCHES.items()
         ],
-        "interpreter": publish_gzip("interpreter", (pyodide / "pyodide.asm.wasm").read_bytes()),
-        "pydanticCore": {"path": f"/{PYDANTIC_CORE}", **publish_gzip("validator", pydantic_core)},
-        "packs": [publish_gzip("start", _pack(start)), publish_gzip("pagehand", _pack(own))],
+        "decoder": publish("zstd.wasm", _decoder()),
+        "interpreter": part("interpreter", (pyodide / "pyodide.asm.wasm").read_bytes()),
+        "pydanticCore": {"path": f"/{PYDANTIC_CORE}", **part("validator", pydantic_core)},
+        "packs": [part("start", _pack(start)), part("pagehand", _pack(own))],
         "lock": lock,
         "python": lock["python"].rpartition(".")[0],
         "platform": f"pyemscripten_{lock['abi_version']}_{lock['arch']}",
@@ -144,12 +147,18 @@ def _pack(files: Mapping[str, bytes]) -> bytes:
     return b"".join([sizes.encode(), b"\n", *files.values()])
 
 
-def _gzip(data: bytes) -> bytes:
-    """libdeflate's best is 5% smaller than a host's gzip, and slow enough to be worth keeping."""
-    kept = BUILT / "gzip" / hashlib.sha256(data).hexdigest()
+def _compress(data: bytes) -> bytes:
+    """Slow, so kept for the next build, in which most files are the same."""
+    kept = BUILT / "zstd" / hashlib.sha256(data).hexdigest()
     if not kept.exists():
         kept.parent.mkdir(exist_ok=True)
         unfinished = kept.with_suffix(".part")
-        unfinished.write_bytes(deflate.gzip_compress(data, 12))
+        unfinished.write_bytes(ZstdCompressor(level=19, write_checksum=True).compress(data))
         unfinished.replace(kept)
     return kept.read_bytes()
+
+
+def _decoder() -> bytes:
+    """zstddec's WebAssembly. Its own script fetches that as a data: URL, which a CSP forbids."""
+    script = (node_modules() / "zstddec" / "dist" / "zstddec.mjs").read_text("utf-8")
+    return base64.b64decode(script.partition('const wasm = "')[2].partition('"')[0])

@@ -3,7 +3,6 @@
 import json
 import marshal
 import sys
-from contextlib import suppress
 from importlib import import_module
 from pathlib import Path
 
@@ -15,8 +14,12 @@ Path(RESULTS_FILE).write_bytes(marshal.dumps(pagehand_runtime.preload()))
 # What any part of Pagehand imports is also fetched at the start, and not in the middle of a run.
 for module in sorted(Path("/opt/pagehand").rglob("*.pyc")):
     name = ".".join(module.relative_to("/opt").with_suffix("").parts).removesuffix(".__init__")
-    with suppress(ImportError):  # It serves an optional dependency, like OpenTelemetry.
+    before = dict(sys.modules)
+    try:
         import_module(name)
+    except ImportError:  # It needs what a browser does not have, like httpx.
+        for unneeded in sys.modules.keys() - before.keys():
+            del sys.modules[unneeded]
 
 # So is what pydantic imports when first used.
 pydantic = import_module("pydantic")

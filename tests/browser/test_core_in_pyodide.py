@@ -27,7 +27,7 @@ class Plugin:
         self.passed += report.when == "call" and report.passed
 
 plugin, output = Plugin(), io.StringIO()
-options = "-q --tb=short --capture=sys --import-mode=importlib -p no:cacheprovider -p no:faulthandler"
+options = "-q --tb=short --capture=sys --import-mode=importlib -p no:faulthandler"
 with contextlib.redirect_stdout(output):
     status = pytest.main([*options.split(), "tests/core"], plugins=[plugin])
 [int(status), plugin.passed, output.getvalue()]

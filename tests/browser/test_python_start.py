@@ -1,6 +1,5 @@
 """Python starts from any host, has its whole library, and says why when it cannot start."""
 
-import gzip
 from types import SimpleNamespace
 
 import pytest
@@ -72,7 +71,7 @@ def test_a_failed_import_names_the_cause_and_can_be_tried_again(running, built):
         running.python("import tomllib")
     running.cdn.overrides.clear()
     assert running.python("import tomllib; tomllib.loads('a = 1')") == {"a": 1}
-    with pytest.raises(Error, match="No module named 'tomllib.nothing'"):
+    with pytest.raises(Error, match=r"No module named 'tomllib\.nothing'"):
         running.python("import tomllib.nothing")
 
 
@@ -108,13 +107,21 @@ def test_every_standard_module_of_stock_pyodide_imports(running):
     [
         ((404, {}, b""), r"status 404\. Upload the whole pagehand/ folder"),
         ("<h1>Welcome</h1>", r"an HTML page\. Upload the whole pagehand/ folder"),
-        ((200, {}, gzip.compress(bytes(999))[:-9]), "damaged or cut short"),
     ],
 )
 def test_a_bad_file_is_named(page, serve, built, answer, message):
     site = serve(built.folder)
     site.overrides[built.runtime["interpreter"]["url"]] = answer
     with pytest.raises(Error, match=f"interpreter.bin.*{message}"):
+        Python(page, site.url, built.manifest)
+
+
+@pytest.mark.parametrize("cut_short", [True, False])
+def test_a_damaged_file_is_named(page, serve, built, cut_short):
+    site, url = serve(built.folder), built.runtime["packs"][0]["url"]
+    data = (built.folder / url).read_bytes()
+    site.overrides[url] = (200, {}, data[:-9] if cut_short else data[:-1] + bytes([data[-1] ^ 1]))
+    with pytest.raises(Error, match=r"start\.bin is damaged or cut short"):
         Python(page, site.url, built.manifest)
 
 

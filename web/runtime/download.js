@@ -5,30 +5,31 @@ const STALL_SECONDS = 30;
 const { fetch, XMLHttpRequest } = globalThis;
 
 /**
- * @param {URL} url
- * @param {boolean} gzipped Inflate it as it arrives, which also checks it.
- * @param {(loaded: number) => void} onBytes
+ * @typedef {Uint8Array<ArrayBuffer>} Bytes
+ * @typedef {object} Options
+ * @property {(loaded: number) => void} [onBytes]
+ * @property {(data: Bytes) => Promise<Bytes | undefined>} [unpack] Gives nothing for damaged data.
  */
-export async function download(url, gzipped = false, onBytes = () => {}) {
-  try {
-    // The name holds a hash, so a cached copy never needs checking with the host...
-    return await attempt(url, "force-cache", gzipped, onBytes);
-  } catch (error) {
-    if (error instanceof Stalled) throw error;
-    // ...unless it is an error page or half a file, kept from the middle of a deployment.
-    return attempt(url, "reload", gzipped, onBytes);
-  }
-}
-
-class Stalled extends Error {}
 
 /**
  * @param {URL} url
- * @param {RequestCache} cache
- * @param {boolean} gzipped
- * @param {(loaded: number) => void} onBytes
+ * @param {Options} options
  */
-async function attempt(url, cache, gzipped, onBytes) {
+export async function download(url, options = {}) {
+  try {
+    // The name holds a hash, so a cached copy never needs checking with the host...
+    return await attempt(url, "force-cache", options);
+  } catch (error) {
+    if (!(error instanceof WrongAnswer)) throw error;
+    // ...unless it is an error page or half a file, kept from the middle of a deployment.
+    return attempt(url, "reload", options);
+  }
+}
+
+class WrongAnswer extends Error {}
+
+/** @type {(url: URL, cache: RequestCache, options: Options) => Promise<Bytes>} */
+async function attempt(url, cache, { onBytes, unpack = async (data) => data }) {
   const abort = new AbortController();
   const watch = () => setTimeout(() => abort.abort(), STALL_SECONDS * 1000);
   let timer = watch();
@@ -38,27 +39,25 @@ async function attempt(url, cache, gzipped, onBytes) {
       clearTimeout(timer);
       timer = watch();
       loaded += chunk.length;
-      onBytes(loaded);
+      onBytes?.(loaded);
       stream.enqueue(chunk);
     },
   });
+  let body;
   try {
-    const response = await fetch(url, { cache, signal: abort.signal }).catch(() => {
-      throw unreachable(url);
-    });
+    const response = await fetch(url, { cache, signal: abort.signal });
     check(url, response.status, response.headers.get("content-type"));
-    let body = response.body?.pipeThrough(counted);
-    if (gzipped) body = body?.pipeThrough(new DecompressionStream("gzip"));
-    const data = await new Response(body).arrayBuffer().catch(() => {
-      throw new Error(`${url} arrived damaged or cut short. Try again, or upload it again.`);
-    });
-    return new Uint8Array(data);
+    body = await new Response(response.body?.pipeThrough(counted)).arrayBuffer();
   } catch (error) {
-    if (!abort.signal.aborted) throw error;
-    throw new Stalled(`${url} sent nothing for ${STALL_SECONDS} seconds. Check the connection.`);
+    if (error instanceof WrongAnswer) throw error;
+    if (!abort.signal.aborted) throw unreachable(url);
+    throw new Error(`${url} sent nothing for ${STALL_SECONDS} seconds. Check the connection.`);
   } finally {
     clearTimeout(timer);
   }
+  const data = await unpack(new Uint8Array(body));
+  if (!data) throw new WrongAnswer(`${url} is damaged or cut short. Upload it again.`);
+  return data;
 }
 
 /**
@@ -85,7 +84,9 @@ function check(url, status, type) {
   if (status === 200 && !type?.startsWith("text/html")) return;
   // Many hosts answer a missing file with their front page.
   const answer = status === 200 ? "an HTML page" : `status ${status}`;
-  throw new Error(`The host answered ${url} with ${answer}. Upload the whole pagehand/ folder.`);
+  throw new WrongAnswer(
+    `The host answered ${url} with ${answer}. Upload the whole pagehand/ folder.`,
+  );
 }
 
 /** @param {URL} url */

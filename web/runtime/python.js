@@ -3,11 +3,13 @@ import { download, downloadNow } from "./download.js";
 import { guardNetwork } from "./guard.js";
 import { boot, compile, takeSnapshot } from "./interpreter.js";
 import { Shelf } from "./shelf.js";
+import { unzstd } from "./zstd.js";
 
 /**
- * @typedef {{url: string, bytes: number}} Part A gzipped file, and its size on the wire.
+ * @typedef {{url: string, bytes: number, unpacked: number}} Part A compressed file and its sizes.
  * @typedef {object} Runtime What scripts/runtime writes to runtime.json.
  * @property {string[]} scripts
+ * @property {string} decoder
  * @property {Part} interpreter
  * @property {Part & {path: string}} pydanticCore
  * @property {Part[]} packs
@@ -60,11 +62,23 @@ async function startRuntime(runtime, at, onProgress) {
   const shelf = new Shelf(at("."));
   const parts = [runtime.interpreter, runtime.pydanticCore, ...runtime.packs];
   const count = counter(parts, onProgress);
+  /** @type {Promise<WebAssembly.Module> | undefined} */
+  let decoder;
   /** @param {Part} part */
-  async function inflated(part) {
+  async function unpacked(part) {
     const kept = await shelf.get(part.url);
-    if (kept) count(part, part.bytes);
-    return kept ?? shelf.add(part.url, await download(at(part.url), true, (n) => count(part, n)));
+    if (kept) {
+      count(part, part.bytes);
+      return kept;
+    }
+    decoder ??= download(at(runtime.decoder)).then(compile);
+    const ready = decoder;
+    const fetched = download(at(part.url), {
+      onBytes: (loaded) => count(part, loaded),
+      unpack: async (packed) => unzstd(await ready, packed, part.unpacked),
+    });
+    const [bytes] = await Promise.all([fetched, ready]);
+    return shelf.add(part.url, bytes);
   }
 
   // Python reads the time zone and the language once, so a snapshot holds for these alone.
@@ -74,9 +88,9 @@ async function startRuntime(runtime, at, onProgress) {
   const [snapshot, scripts, interpreter, pydanticCore, ...packs] = await Promise.all([
     shelf.get(snapshotName),
     Promise.all(runtime.scripts.map((script) => importScript(at(script)))),
-    inflated(runtime.interpreter).then(compile),
-    inflated(runtime.pydanticCore).then(compile),
-    ...runtime.packs.map(inflated),
+    unpacked(runtime.interpreter).then(compile),
+    unpacked(runtime.pydanticCore).then(compile),
+    ...runtime.packs.map(unpacked),
   ]);
   const loaded = { runtime, scripts, interpreter, pydanticCore, packs };
 

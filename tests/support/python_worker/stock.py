@@ -23,8 +23,8 @@ RUN = """(job) => new Promise((resolve, reject) => {
     const began = performance.now();
     const worker = new Worker("stock.js", { type: "module" });
     worker.onerror = () => reject(new Error("The worker did not start."));
-    worker.onmessage = ({ data }) =>
-        data.error ? reject(new Error(data.error)) : resolve([data.value, performance.now() - began]);
+    worker.onmessage = ({ data: { value, error } }) =>
+        error ? reject(new Error(error)) : resolve([value, performance.now() - began]);
     worker.postMessage(job);
 })"""
 

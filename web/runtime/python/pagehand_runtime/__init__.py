@@ -8,7 +8,6 @@ import sys
 import zipfile
 from collections.abc import Callable, Iterable
 from importlib import import_module
-from importlib.util import find_spec
 from pathlib import Path
 
 import sitecustomize
@@ -18,14 +17,12 @@ from pagehand_runtime._http_clients import HttpClientPatcher
 from pagehand_runtime._packs import PackFinder
 
 AGENT_FOLDER = "/agent"
-PRELOADED = ["pagehand._browser", "pagehand.conversation", "encodings.cp437"]
 
 
 def preload() -> object:
     """Import what every chat needs. The snapshot is taken right after this."""
-    for name in PRELOADED:
-        if find_spec(name):
-            import_module(name)
+    import_module("pagehand._browser")
+    import_module("encodings.cp437")  # For the names in the agent's zip file.
     return sitecustomize.finish()
 
 

@@ -1,9 +1,9 @@
 """Imports on demand: scripts/runtime describes the packs that hold the rest of the library."""
 
-import importlib
 import json
-import zlib
+import sys
 from collections.abc import Callable, Sequence
+from compression import zstd
 from importlib.machinery import ModuleSpec, PathFinder
 from pathlib import Path
 from types import ModuleType
@@ -25,13 +25,14 @@ class PackFinder:
         if package not in self._urls:
             return None
         try:
-            pack = zlib.decompress(self._download(self._urls[package]).to_bytes(), wbits=31)
-        except (JsException, zlib.error) as error:
+            pack = zstd.decompress(self._download(self._urls[package]).to_bytes())
+        except (JsException, zstd.ZstdError) as error:
             # Not an ImportError, which `try: import` would take to mean "does not exist".
             raise OSError(f"The module {name} could not be downloaded. {error}") from None
         del self._urls[package]
         _unpack(pack)
-        importlib.invalidate_caches()
+        # Not `importlib.invalidate_caches`, which imports more, and so would come back here.
+        sys.path_importer_cache.clear()
         return PathFinder.find_spec(name, path, target)
 
 
