@@ -55,6 +55,7 @@ export interface PageTool {
   /** A JSON Schema. `execute` gets only arguments that match it. */
   parameters?: object;
   /** Returns text or JSON data. To tell the model why it failed, throw an error named ToolError. */
+  // biome-ignore lint/suspicious/noExplicitAny: the schema gives the type.
   execute(args: any, context: { signal: AbortSignal }): unknown;
   approval?: boolean;
   /** Promises that running a call twice does no harm. */
@@ -173,5 +174,41 @@ export type RunEvent = { version: number; run: string } & (
   | { type: "tool_interrupted"; call_id: string }
   | { type: "tool_finished"; result: ToolResult }
   | { type: "run_ended"; output: string | null; failure: Failure | null }
-  | { type: "result"; output: any; usage: object }
+  | { type: "result"; output: unknown; usage: object }
 );
+
+/** `<pagehand-chat>`. Its attributes, parts and CSS variables are in the manual, under Embedding. */
+export interface PagehandChat extends HTMLElement, AgentOptions {
+  /** Questions to offer in an empty chat. */
+  suggestions?: string[];
+  /** Replaces some or all of the panel's strings. */
+  strings?: Record<string, string>;
+  /** Opens the panel and puts the focus there. Rejects if the panel's files do not load. */
+  open(): Promise<void>;
+  close(): void;
+  /** Opens the panel and sends a message as the visitor. */
+  send(text: string): Promise<void>;
+  stop(): void;
+  newChat(): Promise<void>;
+}
+
+declare global {
+  interface HTMLElementTagNameMap {
+    "pagehand-chat": PagehandChat;
+  }
+  /** The element's events. They bubble, so the document gets them too. */
+  interface GlobalEventHandlersEventMap {
+    "pagehand-open": CustomEvent<null>;
+    "pagehand-close": CustomEvent<null>;
+    "pagehand-send": CustomEvent<{ text: string }>;
+    "pagehand-answer": CustomEvent<{ text: string; model: string }>;
+    "pagehand-question": CustomEvent<Question>;
+    "pagehand-error": CustomEvent<{ cause: string; message: string }>;
+    "pagehand-feedback": CustomEvent<{
+      rating: "up" | "down";
+      question: string;
+      answer: string;
+      chat: string;
+    }>;
+  }
+}

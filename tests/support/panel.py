@@ -1,0 +1,168 @@
+"""The widget as a test sees it, and the states of a chat to show in it."""
+
+import json
+import shutil
+import subprocess
+from pathlib import Path
+
+from playwright.sync_api import expect
+
+from scripts.node import node_modules
+from tests.support.sites import html_page
+
+ROOT = Path(__file__).parents[2]
+SCRIPT = '<script type="module" src="/pagehand/pagehand.js"></script>'
+
+
+def widget_page(attributes="", body=""):
+    return html_page("Lantern", f"{body}{SCRIPT}<pagehand-chat {attributes}></pagehand-chat>")
+
+
+def build_puppet_site(folder):
+    """A site whose widget draws puppet_chat.js in place of a real chat."""
+    source, site = folder / "source", folder / "site"
+    shutil.copytree(ROOT / "web", source / "web")
+    shutil.copy(Path(__file__).with_name("puppet_chat.js"), source / "web/client/index.js")
+    (source / "node_modules").symlink_to(node_modules())
+    bundle = ["node", ROOT / "scripts/bundle.mjs", "widget", site / "pagehand"]
+    subprocess.run(bundle, cwd=source, check=True)
+    (site / "index.html").write_text(widget_page())
+    return site
+
+
+class Widget:
+    def __init__(self, page):
+        self.page = page
+        self.element = page.locator("pagehand-chat")
+        self.log = page.get_by_role("log")
+        self.box = self.element.get_by_role("textbox")
+
+    def button(self, name):
+        return self.element.get_by_role("button", name=name)
+
+    def open(self, url=None):
+        if url:
+            self.page.goto(url)
+        self.button("Ask").click()
+        expect(self.log).to_be_visible()
+        return self
+
+    def send(self, text):
+        self.box.fill(text)
+        self.button("Send").click()
+
+    def show(self, *items, status="idle", model="m", **changes):
+        """Puts the puppet in a state, and waits until that is drawn."""
+        state = {
+            "items": [{"n": n, **item} for n, item in enumerate(items)],
+            "head": {"status": status, "model": model} if items else None,
+            "busy": status == "running",
+            "draft": None,
+            "questions": [],
+        }
+        self.page.evaluate("json => puppet.set(JSON.parse(json))", json.dumps(state | changes))
+
+    def calls(self):
+        """What the panel has asked of the puppet since the last look."""
+        return self.page.evaluate("puppet.calls.splice(0)")
+
+
+def user(text="How do backups work?"):
+    return {"kind": "user", "text": text, "prompt_id": "p"}
+
+
+def answer(text, model="m", reasoning=""):
+    return {"kind": "assistant", "text": text, "reasoning": reasoning, "model": model}
+
+
+def draft(text):
+    return {"status": "running", "draft": {"text": text, "reasoning": ""}}
+
+
+def step(name="search_site", state="ok", sources=(), arguments='{"query": "backups"}'):
+    found = [{"url": url, "title": title, "excerpt": ""} for url, title in sources]
+    call = {"call_id": "c", "name": name, "agent": "a", "depth": 0, "arguments": arguments}
+    result = "" if state in ("pending", "running", "waiting") else "The result"
+    return {"kind": "tool", **call, "state": state, "result": result, "sources": found}
+
+
+def ending(cause, message="", error_kind=None):
+    return {"kind": "ending", "cause": cause, "message": message, "error_kind": error_kind}
+
+
+def question(kind="approval", arguments='{"email": "ada@example.org"}', id="q1"):
+    return {"question_id": id, "kind": kind, "tool": "subscribe", "arguments": arguments}
+
+
+RICH_ANSWER = """\
+Lantern copies its database **every night**, as [Backups](guide/admin.html#backups) explains.
+
+## Changing the schedule
+
+1. Set `keep` in the settings.
+2. Restart the server, perhaps with [systemd](https://systemd.io/).
+
+```python
+from lantern import Backups
+
+# Thirty nights are enough for most families.
+backups = Backups(folder="/srv/backup", keep=30)
+```
+
+| Setting | Default | Meaning |
+|---|--:|---|
+| `keep` | 7 | Copies to keep |
+| `hour` | 3 | When to start |
+
+> A backup on the same disk is no backup.
+"""
+SOURCES = [("guide/admin.html#backups", "Administration › Backups"), ("index.html", "Lantern")]
+RESULTS = "**[Administration › Backups](guide/admin.html#backups)**\n\n> It copies the database."
+
+
+def _state(*items, **changes):
+    return items, changes
+
+
+def _problem(code):
+    return _state(error={"code": code, "message": "The cause, and what to do about it."})
+
+
+_OFFERED = {"offered": ["openrouter", "key", "local"], "chosen": None, "needed": False}
+_OUTCOMES = ("ok", "denied", "invalid_arguments", "retry", "failed", "unknown", "running")
+
+# Each is the arguments of `Widget.show`.
+STATES = {
+    "empty": _state(inference=_OFFERED),
+    "loading": _state(
+        pending=[{"text": "First"}, {"text": "Second"}],
+        busy=True,
+        runtime={"phase": "loading", "loaded": 2_400_000, "total": 6_100_000},
+    ),
+    "steps": _state(user(), *(step("count", state) for state in _OUTCOMES), status="running"),
+    "streaming": _state(user(), step(), **draft(RICH_ANSWER[:300])),
+    "answer": _state(user(), step(sources=SOURCES), answer(RICH_ANSWER, reasoning="Let me see.")),
+    "results": _state(user(), step(sources=SOURCES), answer(RESULTS, "search")),
+    "local model": _state(user(), step(sources=SOURCES), answer("Nightly.", "browser:small")),
+    "approval": _state(
+        user("Sign me up"),
+        step("subscribe", "waiting"),
+        status="waiting",
+        questions=[question(arguments='{"email": "ada\u202e@example.org", "weekly": true}')],
+    ),
+    "interrupted": _state(user(), status="waiting", questions=[question("interrupted")]),
+    "stopped": _state(user(), ending("cancelled")),
+    "failed": _state(
+        user(), ending("model", "The provider is down. Try later.", "network"), inference=_OFFERED
+    ),
+    "not started": _problem("start"),
+    "damaged": _problem("damaged"),
+    "not saved": _state(user(), saving={"status": "failed", "message": "Full."}),
+    "paused": _state(
+        user(),
+        status="needs_model",
+        model="openai-chat:http://localhost:11434/v1",
+        inference=_OFFERED | {"needed": True},
+    ),
+    "semantic offer": _state(semantic={"state": "needs_consent", "bytes": 35e6, "progress": 0}),
+}

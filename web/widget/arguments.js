@@ -1,0 +1,48 @@
+// A tool's arguments, laid out for reading and otherwise exactly as the tool gets them.
+// The JSON is never parsed as a whole, which would round large numbers and drop repeated keys.
+
+import { element } from "./dom.js";
+
+const TOKENS = /"[^"\\]*(?:\\.[^"\\]*)*"?|\{\s*\}|\[\s*\]|[{}[\],:]|[^\s"{}[\],:]+/gs;
+// Controls, direction marks, tags, fillers, and every space but the plain one.
+const INVISIBLE = /((?:(?! )[\p{C}\p{Z}\p{Default_Ignorable_Code_Point}\u2800])+)/u;
+const MAX_INDENT = 12;
+
+/** @param {string} json */
+export function exactArguments(json) {
+  const drawn = element("span");
+  let depth = 0;
+  const newLine = () => `\n${"  ".repeat(Math.max(0, Math.min(depth, MAX_INDENT)))}`;
+  for (const [token] of json.matchAll(TOKENS)) {
+    if (token === "{" || token === "[") depth++;
+    if (token === "}" || token === "]") depth--;
+    if ("{[,".includes(token)) drawn.append(token + newLine());
+    else if ("}]".includes(token)) drawn.append(newLine() + token);
+    else if (token === ":") drawn.append(": ");
+    else drawn.append(value(token));
+  }
+  return drawn;
+}
+
+/** Isolated, so that right-to-left text cannot trade places with its neighbours. @param {string} token */
+function value(token) {
+  const isolated = Object.assign(element("bdi"), { dir: "ltr" });
+  for (const [index, part] of readable(token).split(INVISIBLE).entries()) {
+    isolated.append(index % 2 ? element("mark", "", part.replace(/[\s\S]/g, escaped)) : part);
+  }
+  return isolated;
+}
+
+/** The same string, with "é" where it may have had "\u00e9". @param {string} token */
+function readable(token) {
+  try {
+    return token.startsWith('"') ? JSON.stringify(JSON.parse(token)) : token;
+  } catch {
+    return token;
+  }
+}
+
+/** @param {string} unit */
+function escaped(unit) {
+  return `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`;
+}

@@ -1,0 +1,88 @@
+// The text box, with Send and Stop. What is typed there outlasts a navigation.
+
+import { html, nothing } from "lit/html.js";
+import { storageKey } from "../client/hint.js";
+import { iconButton } from "./controls.js";
+import { element } from "./dom.js";
+import { isComposing } from "./frame.js";
+import { icon } from "./icons.js";
+
+export class Composer {
+  #panel;
+  #key;
+  #box = Object.assign(element("textarea"), {
+    rows: 1,
+    dir: "auto",
+    enterKeyHint: "send",
+    part: "input",
+  });
+  /** @type {unknown} */
+  #refusal;
+
+  /** @param {import("./panel.js").Panel} panel */
+  constructor(panel) {
+    this.#panel = panel;
+    this.#key = storageKey(panel.site, "typed");
+    try {
+      this.#box.value = sessionStorage.getItem(this.#key) ?? "";
+    } catch {} // Storage is blocked, so nothing was kept.
+    this.#box.oninput = () => this.#changed();
+    this.#box.onkeydown = (event) => {
+      if (event.key !== "Enter" || event.shiftKey || isComposing(event)) return;
+      event.preventDefault();
+      this.#submit();
+    };
+    // The box has no size to measure until the panel shows.
+    new IntersectionObserver(() => this.#fit()).observe(this.#box);
+  }
+
+  /** A prompt that was not accepted comes back, so that it need not be typed again. */
+  takeBackRefused() {
+    const { error } = this.#panel.chat.state;
+    if (!error?.text || error === this.#refusal) return;
+    this.#refusal = error;
+    this.#box.value = [error.text, this.#box.value].filter(Boolean).join("\n");
+    this.#changed();
+  }
+
+  render() {
+    const { chat, strings } = this.#panel;
+    const { busy } = chat.state;
+    const isEmpty = !this.#box.value.trim();
+    this.#box.placeholder = strings.placeholder;
+    this.#box.ariaLabel = strings.message;
+    // Stop takes the place of Send, where the second half of a double click would find it.
+    const stop = (/** @type {MouseEvent} */ event) => event.detail > 1 || chat.stop();
+    const send = html`<button type="button" class="icon-button primary" part="send"
+      aria-label=${strings.send} title=${strings.send} ?disabled=${isEmpty}
+      @click=${() => this.#submit()}>${icon("up")}</button>`;
+    return html`<div class="composer" part="composer">
+      ${this.#box}
+      ${busy ? iconButton("stop", strings.stop, stop, "stop") : nothing}
+      ${busy && isEmpty ? nothing : send}
+    </div>`;
+  }
+
+  #submit() {
+    const text = this.#box.value.trim();
+    if (!text) return;
+    this.#box.value = "";
+    this.#changed();
+    this.#box.focus();
+    this.#panel.send(text);
+  }
+
+  #changed() {
+    try {
+      sessionStorage.setItem(this.#key, this.#box.value);
+    } catch {} // Then it lasts as long as the page.
+    this.#fit();
+    this.#panel.update();
+  }
+
+  #fit() {
+    this.#box.style.height = "";
+    if (this.#box.value && this.#box.scrollHeight)
+      this.#box.style.height = `${this.#box.scrollHeight}px`;
+  }
+}

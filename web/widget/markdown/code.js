@@ -1,0 +1,43 @@
+// A block of code, with its copy button and, once the highlighter has come, its colours.
+
+import { html, render } from "lit/html.js";
+import { copyButton } from "../controls.js";
+import { element } from "../dom.js";
+
+const MAX_HIGHLIGHTED_CHARS = 6_000;
+// Long code is laid out in parts, so that the browser can skip those out of view.
+const PARTS = /(?:.*\n){1,80}|.+/g;
+
+/** @type {typeof import("./highlight.js") | undefined} */
+let highlighter;
+
+/** @param {string} text @param {string} language @param {import("../strings.js").Strings} strings */
+export function codeBlock(text, language, strings) {
+  const code = element("code");
+  if (text.length > MAX_HIGHLIGHTED_CHARS) {
+    for (const part of text.replace(/[\u2028\u2029]/g, "\n").match(PARTS) ?? []) {
+      code.append(element("span", "lines", part));
+    }
+  } else if (highlighter) {
+    code.append(...highlighter.highlighted(text, language));
+  } else {
+    code.append(text);
+    import("./highlight.js").then(
+      (loaded) => {
+        highlighter = loaded;
+        if (code.isConnected) code.replaceChildren(...loaded.highlighted(text, language));
+      },
+      () => {}, // Code reads well enough without colours.
+    );
+  }
+  const block = element("div", "code");
+  render(
+    html`<div class="code-bar">
+        <span class="language" data-name=${language.slice(0, 20)}></span>
+        ${copyButton(strings.copyCode, strings, text)}
+      </div>
+      <pre tabindex="0" dir="ltr" translate="no">${code}</pre>`,
+    block,
+  );
+  return block;
+}

@@ -1,0 +1,81 @@
+// `markdown(text, context, isFinal)` in a template: draws text that grows, redrawing only its end.
+
+import { Directive, directive } from "lit/directive.js";
+import { element } from "../dom.js";
+import { BlockReader } from "./blocks.js";
+import { nodeOf } from "./nodes.js";
+
+const SLICE_MS = 6;
+
+/** @typedef {import("./nodes.js").Context} Context */
+
+class Markdown extends Directive {
+  #root = Object.assign(element("div", "markdown"), { dir: "auto" });
+  #text = "";
+  #isFinal = false;
+  #reader = new BlockReader();
+  /** The blocks that may still change. @type {{raw: string, node: ChildNode}[]} */
+  #open = [];
+  /** @type {import("marked").Links} */
+  #definitions = Object.create(null);
+  #frame = 0;
+
+  /** @param {string} source @param {Context} context @param {boolean} isFinal */
+  render(source, context, isFinal) {
+    const text = source.replace(/\r\n?/g, "\n");
+    if (text === this.#text && isFinal === this.#isFinal) return this.#root;
+    if (!text.startsWith(this.#text)) this.#restart(Object.create(null));
+    this.#text = text;
+    this.#isFinal = isFinal;
+    this.#draw(context);
+    return this.#root;
+  }
+
+  /** @param {import("marked").Links} definitions */
+  #restart(definitions) {
+    this.#definitions = definitions;
+    this.#reader = new BlockReader({ ...definitions });
+    this.#open = [];
+    this.#root.replaceChildren();
+  }
+
+  /** Draws for a few milliseconds, and leaves the rest to later frames. @param {Context} context */
+  #draw(context) {
+    cancelAnimationFrame(this.#frame);
+    const deadline = performance.now() + SLICE_MS;
+    do {
+      const { settled, open, atEnd } = this.#reader.step(this.#text);
+      const tokens = [...settled, ...open];
+      this.#open = this.#replaceOpen(tokens, context).slice(settled.length);
+      const isDone = atEnd && this.#isFinal;
+      for (const token of isDone ? tokens : settled) {
+        if (token.type === "def") this.#definitions[token.tag] ??= token;
+      }
+      if (!atEnd) continue;
+      // A link may be defined below its use, so a text with definitions is read a second time.
+      const known = Object.keys(this.#reader.links).length;
+      if (!isDone || known || !Object.keys(this.#definitions).length) return;
+      this.#restart(this.#definitions);
+    } while (performance.now() < deadline);
+    this.#frame = requestAnimationFrame(() => this.#draw(context));
+  }
+
+  /**
+   * A block that has not changed keeps its node, and with it the reader's selection and focus.
+   * @param {import("./blocks.js").Token[]} tokens @param {Context} context
+   */
+  #replaceOpen(tokens, context) {
+    for (const { node } of this.#open.slice(tokens.length)) node.remove();
+    return tokens.map((token, index) => {
+      const old = this.#open[index];
+      if (old?.raw === token.raw) return old;
+      const made = nodeOf(token, context);
+      const node = /** @type {ChildNode} */ (typeof made === "string" ? new Text(made) : made);
+      if (old) old.node.replaceWith(node);
+      else this.#root.append(node);
+      return { raw: token.raw, node };
+    });
+  }
+}
+
+export const markdown = directive(Markdown);

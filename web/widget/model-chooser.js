@@ -1,0 +1,174 @@
+// Where answers come from, out of what the owner allows. A key goes straight to the chat object.
+
+import { keyed } from "lit/directives/keyed.js";
+import { html, nothing } from "lit/html.js";
+import { button, notice } from "./controls.js";
+
+const PROVIDERS = {
+  openai: { name: "OpenAI", model: "gpt-5-mini" },
+  anthropic: { name: "Anthropic", model: "claude-haiku-4-5" },
+  gemini: { name: "Google Gemini", model: "gemini-2.5-flash" },
+  openrouter: { name: "OpenRouter", model: "openai/gpt-5-mini" },
+};
+const OLLAMA = "http://localhost:11434/v1";
+
+/** @typedef {import("./strings.js").Strings} Strings */
+
+/** A model's id, as a visitor would know it. @param {string} id @param {Strings} strings */
+export function modelName(id, strings) {
+  if (id === "search") return strings.searchModel;
+  if (id.startsWith("browser")) return strings.browserModel;
+  return /https?:\/\/([^/]+)/.exec(id)?.[1] ?? id;
+}
+
+export class ModelChooser {
+  #panel;
+  /** "site", or one of those offered. */
+  #source = "site";
+  /** @type {keyof typeof PROVIDERS} */
+  #provider = "openai";
+  #failure = "";
+  #isChecking = false;
+
+  /** @param {import("./panel.js").Panel} panel */
+  constructor(panel) {
+    this.#panel = panel;
+    this.title = panel.strings.model;
+    const { chosen, offered } = panel.chat.state.inference;
+    if (!chosen) return;
+    if (chosen.provider === "listed") this.#source = chosen.id ?? "site";
+    else if (offered.includes(chosen.provider)) this.#source = chosen.provider;
+    else if (chosen.provider !== "local") [this.#source, this.#provider] = ["key", chosen.provider];
+  }
+
+  render() {
+    const { chat, strings } = this.#panel;
+    const { offered, chosen } = chat.state.inference;
+    const forget = () => {
+      chat.forget();
+      this.#panel.show();
+    };
+    return html`<form class="sheet" @submit=${(/** @type {SubmitEvent} */ event) => this.#submit(event)}>
+      <fieldset class="choices" aria-label=${strings.chooseModel}>
+        ${["site", ...offered].map((source) => this.#choice(source))}
+      </fieldset>
+      ${keyed(`${this.#source} ${this.#provider}`, this.#fields())}
+      ${this.#failure ? notice({ tone: "error", isAlert: true, text: this.#failure }) : nothing}
+      <div class="buttons">
+        <button class="button primary" part="button" aria-busy=${this.#isChecking}>
+          ${this.#isChecking ? html`<span class="spinner"></span>` : nothing}
+          ${this.#source === "openrouter" ? strings.signIn : strings.use}
+        </button>
+        ${chosen && chosen.provider in PROVIDERS ? button(strings.removeKey, forget, "danger") : nothing}
+      </div>
+    </form>`;
+  }
+
+  /** @param {string} source */
+  #choice(source) {
+    const { strings } = this.#panel;
+    const [name, detail] = {
+      site: [strings.siteModel, strings.siteModelDetail],
+      openrouter: [PROVIDERS.openrouter.name, strings.openRouterDetail],
+      key: [strings.ownKey, strings.ownKeyDetail],
+      local: [strings.localServer, strings.localServerDetail],
+    }[source] ?? [modelName(source, strings), ""];
+    const pick = () => {
+      this.#source = source;
+      this.#failure = "";
+      this.#panel.update();
+    };
+    return html`<label class="choice">
+      <input type="radio" name="source" .checked=${source === this.#source} @change=${pick}>
+      <span><strong>${name}</strong><span class="muted">${detail}</span></span>
+    </label>`;
+  }
+
+  #fields() {
+    const { chat, strings } = this.#panel;
+    const { chosen } = chat.state.inference;
+    /** @param {string} provider @param {string} suggested */
+    const model = (provider, suggested) =>
+      field(
+        strings.modelName,
+        "model",
+        (chosen?.provider === provider && chosen.model) || suggested,
+      );
+    const keep = html`<label class="check">
+      <input type="checkbox" name="keep" ?checked=${chosen?.keep}>
+      <span>${strings.keep}<span class="muted">${strings.keepDetail}</span></span>
+    </label>`;
+    switch (this.#source) {
+      case "openrouter":
+        return [model("openrouter", PROVIDERS.openrouter.model), keep];
+      case "key": {
+        const key = field(strings.key, "key", "", "password");
+        return [
+          this.#providers(),
+          key,
+          model(this.#provider, PROVIDERS[this.#provider].model),
+          keep,
+        ];
+      }
+      case "local":
+        return [
+          field(strings.address, "baseUrl", chosen?.baseUrl || OLLAMA, "url"),
+          model("local", ""),
+        ];
+      default:
+        return nothing;
+    }
+  }
+
+  #providers() {
+    const pick = (/** @type {Event} */ { target }) => {
+      this.#provider = /** @type {keyof typeof PROVIDERS} */ (
+        /** @type {HTMLSelectElement} */ (target).value
+      );
+      // The other fields start afresh, so that one provider's key cannot go to another.
+      this.#panel.show(this, "select");
+    };
+    const options = Object.entries(PROVIDERS).map(
+      ([id, { name }]) =>
+        html`<option value=${id} ?selected=${id === this.#provider}>${name}</option>`,
+    );
+    return html`<label class="field">${this.#panel.strings.provider}<select @change=${pick}>${options}</select></label>`;
+  }
+
+  /** @param {SubmitEvent} event */
+  async #submit(event) {
+    event.preventDefault();
+    if (this.#isChecking) return;
+    const panel = this.#panel;
+    const form = new FormData(/** @type {HTMLFormElement} */ (event.target));
+    const [model, key, baseUrl] = ["model", "key", "baseUrl"].map((name) =>
+      `${form.get(name) ?? ""}`.trim(),
+    );
+    const keep = form.has("keep");
+    const { chat } = panel;
+    const source = this.#source;
+    this.#isChecking = true;
+    panel.update();
+    try {
+      if (source === "openrouter") await chat.signIn({ model, keep });
+      else if (source === "key") await chat.choose({ provider: this.#provider, model, key, keep });
+      else if (source === "local")
+        await chat.choose({ provider: "local", model, baseUrl, keep: true });
+      else
+        await chat.choose(
+          source === "site" ? { provider: "site" } : { provider: "listed", id: source },
+        );
+      panel.show();
+    } catch (error) {
+      this.#failure = /** @type {Error} */ (error).message;
+    }
+    this.#isChecking = false;
+    panel.update();
+  }
+}
+
+/** @param {string} label @param {string} name @param {string} value */
+function field(label, name, value, type = "text") {
+  return html`<label class="field">${label}<input name=${name} type=${type} value=${value} required
+    dir="ltr" autocomplete="off" autocapitalize="off" spellcheck="false"></label>`;
+}

@@ -1,0 +1,85 @@
+// Tells the page, by events, and a screen reader, by a live region, what has just happened.
+// The transcript itself is not live, or each word of a streamed answer would be read out.
+
+import { element } from "./dom.js";
+import { fill } from "./strings.js";
+import { failureTitle } from "./turn.js";
+
+const MAX_SPOKEN_CHARS = 1_500;
+const SPOKEN_FOR_MS = 5_000;
+
+export class News {
+  region = Object.assign(element("div", "unseen"), { role: "status", ariaAtomic: "false" });
+  #panel;
+  #chatId = "";
+  #itemCount = 0;
+  #questionIds = new Set();
+  /** @type {unknown} */
+  #error;
+  /** Text, or the number of an answer that has yet to be drawn. @type {(string | number)[]} */
+  #unspoken = [];
+
+  /** @param {import("./panel.js").Panel} panel */
+  constructor(panel) {
+    this.#panel = panel;
+    this.region.setAttribute("aria-live", "polite");
+    this.check();
+  }
+
+  /** @returns {boolean} whether there is something that the visitor has not been told */
+  check() {
+    const panel = this.#panel;
+    const { id, loaded, items, questions, error } = panel.chat.state;
+    if (error && error !== this.#error)
+      panel.emit("error", { cause: error.code, message: error.message });
+    this.#error = error;
+    if (!loaded) return false;
+
+    // What a chat holds when it is opened is no news.
+    const fresh = id === this.#chatId ? items.slice(this.#itemCount) : [];
+    this.#chatId = id;
+    this.#itemCount = items.length;
+    for (const item of fresh) {
+      if (item.kind === "assistant" && item.text && items[item.n + 1]?.kind !== "tool") {
+        this.#unspoken.push(item.n);
+        panel.emit("answer", { text: item.text, model: item.model });
+      } else if (item.kind === "ending" && item.cause === "cancelled") {
+        this.#unspoken.push(panel.strings.stopped);
+      } else if (item.kind === "ending") {
+        this.#unspoken.push(failureTitle(item, panel.strings));
+        panel.emit("error", { cause: item.cause, message: item.message });
+      }
+    }
+    for (const question of questions) {
+      if (this.#questionIds.has(question.question_id)) continue;
+      this.#questionIds.add(question.question_id);
+      this.#unspoken.push(fill(panel.strings[question.kind], question.tool));
+      panel.emit("question", question);
+    }
+    return this.#unspoken.length > 0;
+  }
+
+  /** @param {HTMLElement} drawn the panel, from which an answer is read without its markup */
+  announce(drawn) {
+    for (const news of this.#unspoken.splice(0)) {
+      const line = element("p", "", typeof news === "string" ? news : this.#spoken(drawn, news));
+      this.region.append(line);
+      setTimeout(() => line.remove(), SPOKEN_FOR_MS);
+    }
+  }
+
+  /** @param {HTMLElement} drawn @param {number} n */
+  #spoken(drawn, n) {
+    const answer = drawn.querySelector(`.answer[data-n="${n}"]`);
+    if (!answer) return "";
+    const walker = document.createTreeWalker(answer);
+    let text = "";
+    while (text.length <= MAX_SPOKEN_CHARS && walker.nextNode()) {
+      const node = walker.currentNode;
+      if (node instanceof Text) text += node.data;
+      else if (/^(P|LI|H3|T[DH]|PRE|BR)$/.test(node.nodeName)) text += " ";
+    }
+    const isCut = text.length > MAX_SPOKEN_CHARS;
+    return isCut ? `${text.slice(0, MAX_SPOKEN_CHARS)}… ${this.#panel.strings.continues}` : text;
+  }
+}

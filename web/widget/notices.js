@@ -1,0 +1,98 @@
+// What stands around the text box: the state of things that are no part of the conversation.
+
+import { html, nothing } from "lit/html.js";
+import { button, megabytes, notice, progress } from "./controls.js";
+import { icon } from "./icons.js";
+import { modelName } from "./model-chooser.js";
+import { fill } from "./strings.js";
+
+/** @typedef {import("./panel.js").Panel} Panel */
+
+/** @param {Panel} panel */
+export function notices(panel) {
+  return [problem, notSaved, modelNeeded, semantic, starting].map((draw) => draw(panel));
+}
+
+/** @param {Panel} panel */
+export function footer(panel) {
+  const { chat, strings } = panel;
+  const { inference, items, saving } = chat.state;
+  const { chosen, offered } = inference;
+  const hasModelText = items.some((item) => item.kind === "assistant" && item.model !== "search");
+  const remark = saving.status === "off" ? strings.notSaved : hasModelText && strings.disclaimer;
+  const name = chosen ? chosen.model || modelName(chosen.id ?? "", strings) : strings.siteModel;
+  const chooser = html`<button type="button" aria-label="${strings.model}: ${name}"
+    @click=${() => panel.chooseModel()}><bdi>${name}</bdi>${icon("chevron")}</button>`;
+  return html`<div class="footer" part="footer">
+    ${offered.length || chosen ? chooser : nothing}${remark ? html`<span>${remark}</span>` : nothing}
+  </div>`;
+}
+
+/** @param {Panel} panel */
+function problem(panel) {
+  const { chat, strings } = panel;
+  const { error } = chat.state;
+  if (!error) return nothing;
+  const retry = button(strings.retry, () => chat.retry());
+  const dismiss = button(strings.dismiss, () => chat.dismissError());
+  const startOver = button(strings.startOver, () => panel.newChat());
+  const { title, buttons } = {
+    start: { title: strings.notStarted, buttons: [retry] },
+    crashed: { title: strings.crashed, buttons: [retry, startOver] },
+    refused: { title: strings.refused, buttons: [dismiss] },
+    damaged: { title: strings.damaged, buttons: [startOver] },
+    newer: { title: strings.newer, buttons: [startOver] },
+    sign_in: { title: strings.signInFailed, buttons: [dismiss] },
+  }[error.code];
+  return notice({ tone: "error", isAlert: true, title, text: error.message, buttons });
+}
+
+/** @param {Panel} panel */
+function notSaved({ chat, strings }) {
+  if (chat.state.saving.status !== "failed") return nothing;
+  const buttons = [
+    button(strings.goOnUnsaved, () => chat.continueUnsaved()),
+    button(strings.retry, () => chat.retrySave()),
+  ];
+  return notice({
+    tone: "warning",
+    isAlert: true,
+    title: strings.notSaved,
+    text: strings.notSavedDetail,
+    buttons,
+  });
+}
+
+/** @param {Panel} panel */
+function modelNeeded(panel) {
+  const { strings } = panel;
+  const { inference, head } = panel.chat.state;
+  if (!inference.needed) return nothing;
+  const text = fill(strings.modelNeededDetail, modelName(head?.model ?? "", strings));
+  const buttons = [button(strings.chooseModel, () => panel.chooseModel(), "primary")];
+  return notice({ tone: "warning", isAlert: true, title: strings.modelNeeded, text, buttons });
+}
+
+/** @param {Panel} panel */
+function semantic({ chat, strings, language }) {
+  const { state, bytes = 0, progress: done = 0 } = chat.state.semantic ?? {};
+  if (state === "loading" && done > 0 && done < 1) {
+    return progress(strings.semanticLoading, done * bytes, bytes, language);
+  }
+  if (state !== "needs_consent") return nothing;
+  const buttons = [
+    button(strings.download, () => chat.acceptSemantic()),
+    button(strings.notNow, () => chat.declineSemantic()),
+  ];
+  return notice({
+    symbol: "download",
+    text: fill(strings.semanticOffer, megabytes(bytes, language)),
+    buttons,
+  });
+}
+
+/** @param {Panel} panel */
+function starting({ chat, strings, language }) {
+  const { phase, loaded, total } = chat.state.runtime;
+  return phase === "loading" ? progress(strings.starting, loaded, total, language) : nothing;
+}

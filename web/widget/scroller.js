@@ -1,0 +1,83 @@
+// Keeps the end of the transcript in view while it grows, but only for a reader who is there.
+
+const AT_END_PX = 8;
+const NEAR_START_PX = 1_000;
+const MARGIN_PX = 14;
+
+export class Scroller {
+  /** Whether there is more below, and the view is not on its way there. */
+  isAway = false;
+  #log;
+  #onAway;
+  #following = true;
+  #top = 0;
+  /** @type {Element | undefined} */
+  #lastResults;
+
+  /**
+   * @param {HTMLElement} log @param {HTMLElement} content
+   * @param {{onAway: () => void, onNearStart: () => void}} listeners
+   */
+  constructor(log, content, { onAway, onNearStart }) {
+    this.#log = log;
+    this.#onAway = onAway;
+    log.onscroll = () => {
+      if (!log.clientHeight) return;
+      const movedUp = log.scrollTop < this.#top;
+      if (movedUp && this.#below() > 1) this.#following = false;
+      else if (this.#below() < AT_END_PX) this.#following = true;
+      this.#moved();
+      if (movedUp && log.scrollTop < NEAR_START_PX) onNearStart();
+    };
+    const observer = new ResizeObserver(() => this.#keepUp());
+    observer.observe(log);
+    observer.observe(content);
+  }
+
+  follow() {
+    this.#following = true;
+    this.#keepUp();
+  }
+
+  /** A browser forgets the position of an element that was moved or hidden. */
+  restore() {
+    if (!this.#following) this.#log.scrollTop = this.#top;
+    this.#keepUp();
+  }
+
+  /** @param {() => void} addAbove */
+  holdStill(addAbove) {
+    const fromEnd = this.#log.scrollHeight - this.#log.scrollTop;
+    addAbove();
+    this.#log.scrollTop = this.#log.scrollHeight - fromEnd;
+    this.#moved();
+  }
+
+  #keepUp() {
+    const log = this.#log;
+    if (!log.clientHeight) return;
+    if (this.#following) {
+      log.scrollTop = log.scrollHeight;
+      // Search results come all at once, and the best is the first.
+      const turn = log.querySelector(".turn:last-child:has(.results)");
+      if (turn instanceof HTMLElement && turn !== this.#lastResults) {
+        this.#lastResults = turn;
+        log.scrollTop = turn.offsetTop - MARGIN_PX;
+        this.#following = this.#below() < AT_END_PX;
+      }
+    }
+    this.#moved();
+  }
+
+  #below() {
+    return this.#log.scrollHeight - this.#log.scrollTop - this.#log.clientHeight;
+  }
+
+  #moved() {
+    this.#top = this.#log.scrollTop;
+    const isAway = !this.#following && this.#below() > 6 * AT_END_PX;
+    if (isAway === this.isAway) return;
+    this.isAway = isAway;
+    this.#onAway();
+  }
+}

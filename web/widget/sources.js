@@ -1,0 +1,38 @@
+// The cards under an answer. Their titles and addresses come from tools, never from the model.
+
+import { html, nothing } from "lit/html.js";
+
+const MAX_CITED = 12;
+const MAX_CONSULTED = 4;
+const ADDRESSES = /\]\(<?((?:[^\s()<>]|\([^\s()]*\))+)|(https?:\/\/[^\s<>)\]]*[^\s<>)\].,;:])/g;
+
+/**
+ * What the answer cites or, if that is nothing, the first of what its tools returned.
+ * @param {import("../client/types.d.ts").Item[]} items the turn @param {string} answer
+ * @param {import("./strings.js").Strings} strings @param {import("./links.js").Links} links
+ */
+export function sourceCards(items, answer, strings, links) {
+  /** @param {string[]} addresses */
+  const known = (addresses) => [...new Set(addresses.flatMap((to) => links.cited(to) ?? []))];
+  const cited = known(Array.from(answer.matchAll(ADDRESSES), (found) => found[1] ?? found[2]));
+  const returned = items.flatMap((item) => (item.kind === "tool" ? item.sources : []));
+  const consulted = known(returned.map((source) => source.url));
+  const shown = cited.length ? cited.slice(0, MAX_CITED) : consulted.slice(0, MAX_CONSULTED);
+  if (!shown.length) return nothing;
+  return html`<div class="sources">
+    <p class="label">${cited.length ? strings.sources : strings.consulted}</p>
+    <ul class="cards">${shown.map((source) => card(source, links))}</ul>
+  </div>`;
+}
+
+/** @param {import("./links.js").Source} source @param {import("./links.js").Links} links */
+function card({ url, title }, links) {
+  const elsewhere = links.destination(new URL(url));
+  const [page, section] = title.split(/ › (.*)/s);
+  const place = elsewhere || (section ? page : url.slice(links.site.href.length).split("#")[0]);
+  return html`<li><a part="source" href=${url} title=${title} target=${elsewhere ? "_blank" : nothing}
+    rel=${elsewhere ? "noopener noreferrer" : nothing}>
+    <bdi class="title">${(elsewhere ? title : (section ?? page)) || url}</bdi>
+    <bdi class="muted ${elsewhere ? "" : "one-line"}">${place}</bdi>
+  </a></li>`;
+}

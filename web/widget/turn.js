@@ -1,0 +1,140 @@
+// One turn: the visitor's message, the steps taken, the answer, and what can be done with it.
+
+import { guard } from "lit/directives/guard.js";
+import { repeat } from "lit/directives/repeat.js";
+import { html, nothing } from "lit/html.js";
+import { button, copyButton, iconButton, notice } from "./controls.js";
+import { icon } from "./icons.js";
+import { markdown } from "./markdown/index.js";
+import { sourceCards } from "./sources.js";
+import { reasoningStep, toolStep } from "./steps.js";
+import english from "./strings/en.js";
+
+/**
+ * @typedef {import("../client/types.d.ts").Item} Item
+ * @typedef {Extract<Item, {kind: "assistant"}>} Answer
+ * @typedef {Extract<Item, {kind: "ending"}>} Ending
+ * @typedef {import("./links.js").Links} Links
+ * @typedef {import("./panel.js").Panel} Panel
+ * @typedef {import("./strings.js").Strings} Strings
+ */
+
+/** @param {Item[]} items @param {boolean} isLast @param {Panel} panel @param {Links} links */
+export function turn(items, isLast, panel, links) {
+  const { strings } = panel;
+  const { head, draft } = panel.chat.state;
+  const isOver = !isLast || !head || head.status === "idle";
+  const last = items[items.length - 1];
+  // The draft stands where its item will, so that what has been drawn of it stays.
+  /** @type {Answer | undefined} */
+  const drafted =
+    isOver || !draft
+      ? undefined
+      : { ...draft, kind: "assistant", n: last.n + 1, model: head.model ?? "" };
+
+  /** @param {Item} item */
+  function draw(item) {
+    switch (item.kind) {
+      case "user":
+        return userMessage(item.text, strings);
+      case "assistant":
+        return answer(item, item !== drafted, panel, links);
+      case "tool":
+        return guard([item, strings], () => toolStep(item, strings, links));
+      case "ending":
+        return ending(item, isLast, panel);
+    }
+  }
+  const isAnswered = isOver && last.kind === "assistant";
+  return html`<div class="turn">
+    ${repeat(drafted ? [...items, drafted] : items, (item) => item.n, draw)}
+    ${isAnswered ? guard([last, strings], () => afterword(items, last, panel, links)) : nothing}
+    ${isOver ? nothing : activity(items, panel)}
+  </div>`;
+}
+
+/** @param {string} text @param {Strings} strings */
+export function userMessage(text, strings, isQueued = false) {
+  return html`<span class="unseen">${strings.you}</span>
+    <p class="user ${isQueued ? "queued" : ""}" part="user-message" dir="auto">${text}</p>`;
+}
+
+/** @param {Answer} item @param {boolean} isFinal @param {Panel} panel @param {Links} links */
+function answer({ n, text, reasoning, model }, isFinal, { strings }, links) {
+  const isSearch = model === "search";
+  const shown = isSearch && text === english.nothingFound ? strings.nothingFound : text;
+  /** @type {(symbol: import("./icons.js").Icon, name: string) => unknown} */
+  const label = (symbol, name) => html`<p class="label">${icon(symbol)}${name}</p>`;
+  const body = html`<div class="answer ${isSearch ? "results" : ""}" part="answer" data-n=${n}
+    aria-busy=${!isFinal}>
+    ${isSearch ? label("search", strings.searchResults) : nothing}
+    ${model?.startsWith("browser") ? label("chip", strings.localModel) : nothing}
+    ${markdown(shown, { links, strings }, isFinal)}
+  </div>`;
+  return html`${reasoning ? reasoningStep(reasoning, strings) : nothing}${text ? body : nothing}`;
+}
+
+/** Shown only while nothing else on the screen moves. @param {Item[]} items @param {Panel} panel */
+function activity(items, { chat, strings }) {
+  const { head, draft, stopping, error, saving } = chat.state;
+  const isStuck = head?.status !== "running" || error || saving.status === "failed";
+  const toolRuns = items.some((item) => item.kind === "tool" && item.state === "running");
+  if (!stopping && (isStuck || draft?.text || toolRuns)) return nothing;
+  return html`<p class="working"><span class="spinner"></span>${stopping ? strings.stopping : strings.working}</p>`;
+}
+
+/** @param {Item[]} items @param {Answer} item @param {Panel} panel @param {Links} links */
+function afterword(items, item, panel, links) {
+  const { strings, host, chat } = panel;
+  /** @param {"up" | "down"} rating */
+  const rate = (rating) => (/** @type {MouseEvent} */ event) => {
+    const pressed = /** @type {HTMLElement} */ (event.currentTarget);
+    if (pressed.ariaPressed === "true") return;
+    for (const thumb of pressed.parentElement?.querySelectorAll(".thumb") ?? []) {
+      thumb.ariaPressed = String(thumb === pressed);
+    }
+    const question = items[0].kind === "user" ? items[0].text : "";
+    panel.emit("feedback", { rating, question, answer: item.text, chat: chat.state.id });
+  };
+  const thumbs = [
+    iconButton("thumbUp", strings.helpful, rate("up"), "small thumb"),
+    iconButton("thumbDown", strings.unhelpful, rate("down"), "small thumb"),
+  ];
+  return html`${item.model === "search" ? nothing : sourceCards(items, item.text, strings, links)}
+    <div class="actions">
+      ${copyButton(strings.copy, strings, item.text)}
+      ${host.hasAttribute("feedback") ? thumbs : nothing}
+    </div>`;
+}
+
+/** @param {Ending} item @param {boolean} isLast @param {Panel} panel */
+function ending(item, isLast, panel) {
+  const { chat, strings } = panel;
+  const canAct = isLast && !chat.state.busy;
+  const retry = button(strings.retry, () => chat.retry());
+  if (item.cause === "cancelled") {
+    return html`<p class="working">${strings.stopped}${canAct ? retry : nothing}</p>`;
+  }
+  const hasOtherModels = item.cause === "model" && chat.state.inference.offered.length > 0;
+  const choose = hasOtherModels ? [button(strings.chooseModel, () => panel.chooseModel())] : [];
+  const title = failureTitle(item, strings);
+  return notice({
+    tone: "error",
+    title,
+    text: item.message,
+    buttons: canAct ? [retry, ...choose] : [],
+  });
+}
+
+/** The message itself is in English, so this says the gist. @param {Ending} item @param {Strings} strings */
+export function failureTitle({ error_kind }, strings) {
+  /** @type {Record<string, string>} */
+  const titles = {
+    network: strings.unreachable,
+    key: strings.keyRefused,
+    quota: strings.overQuota,
+    rate: strings.modelBusy,
+    overload: strings.modelBusy,
+  };
+  return titles[error_kind ?? ""] ?? strings.noAnswer;
+}
