@@ -7,6 +7,7 @@ from starlette.responses import HTMLResponse, JSONResponse, RedirectResponse, Re
 
 from pagehand import Agent
 from pagehand.conversation import Conversation
+from pagehand.models import Relay
 from pagehand.testing import ScriptedModel, call
 from pagehand.tools import mcp_tools
 from pagehand.tools._mcp import _catalogue
@@ -14,6 +15,9 @@ from pagehand.tools._mcp._connection import MAX_REPLY_BYTES
 from pagehand.tools._mcp._wire import RemoteTool, routing_headers
 from tests.support.calls import result_of, results_of
 from tests.support.mcp_server import ShopServer
+from tests.support.relay_process import ORIGIN, relay_process
+from tests.support.scripted_server import Call
+from tests.support.sites import write_files
 
 KINDS = {"newest": {}, "older": {"older": True}, "plain": {"older": True, "json_response": True}}
 KINDS["stateless"] = {"older": True, "stateless_http": True}
@@ -198,6 +202,26 @@ async def test_the_owners_headers_go_with_every_request(shop):
     tools = mcp_tools(shop.url, allow=["order"], headers={"Authorization": "Bearer test"})
     await result_of(tools, ORDER)
     assert {headers["authorization"] for _, headers in shop.received} == {"Bearer test"}
+
+
+@only("newest")
+async def test_behind_the_relay(shop, model_server, tmp_path):
+    source = f"""
+        from pagehand import Agent
+        from pagehand.models import OpenAIChat, Relay
+        from pagehand.tools import mcp_tools
+
+        upstream = OpenAIChat("m", base_url="{model_server.url}")
+        tools = mcp_tools("{shop.url}", allow=["order"])
+        agent = Agent(model=Relay("https://ask.test", upstream), tools=tools)
+    """
+    model_server.script(Call("order", {"item": "lamp"}), "Done.")
+    with relay_process(write_files(tmp_path, {"agent.py": source}) / "agent.py") as relay:
+        tools = mcp_tools(shop.url, allow=["order"])
+        await Agent(model=Relay(relay.url, origin=ORIGIN), tools=tools).run("Go.")
+    (declared,) = model_server.requests[0]["tools"]
+    assert declared["function"]["description"] == "Order an item."
+    assert shop.effects == ["1 lamp"]
 
 
 @pytest.mark.parametrize(

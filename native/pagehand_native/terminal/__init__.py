@@ -1,0 +1,6 @@
+"""The terminal as a host of a `Conversation`."""
+
+from ._host import Terminal
+from ._text import harmless
+
+__all__ = ["Terminal", "harmless"]
