@@ -12,6 +12,8 @@ from scripts.cache import ROOT, cached
 from scripts.runtime import build_runtime
 from scripts.wheels import PINS, browser_wheels
 
+LICENSES = ROOT / "scripts" / "licenses"
+
 
 def bundle(name: str) -> Path:
     """One of the JavaScript bundles that bundle.mjs lists."""
@@ -21,16 +23,15 @@ def bundle(name: str) -> Path:
         node.node_modules()
         node.run("node", script, name, out)
 
-    return cached(name, [ROOT / "web", ROOT / "package-lock.json", script], make)
+    return cached(name, [ROOT / "web", ROOT / "package-lock.json", LICENSES, script], make)
 
 
 def licenses() -> Path:
     """Pagehand's licence and the runtime's. Each bundle lists those of its own npm packages."""
-    texts = ROOT / "scripts" / "licenses"
 
     def make(out: Path) -> None:
         found = {"Pagehand": (ROOT / "LICENSE").read_text("utf-8")}
-        found |= {file.stem: file.read_text("utf-8") for file in sorted(texts.iterdir())}
+        found |= {file.stem: file.read_text("utf-8") for file in sorted(LICENSES.glob("*.txt"))}
         for wheel in sorted(browser_wheels().iterdir()):
             with zipfile.ZipFile(wheel) as archive:
                 names = filter(re.compile(r"/(LICENSE|COPYING)[^/]*$").search, archive.namelist())
@@ -38,7 +39,7 @@ def licenses() -> Path:
         notices = "".join(f"==== {name} ====\n\n{text}\n\n" for name, text in found.items())
         (out / "licenses.txt").write_text(notices, "utf-8")
 
-    return cached("licenses", [ROOT / "LICENSE", texts, PINS, Path(__file__)], make)
+    return cached("licenses", [ROOT / "LICENSE", LICENSES, PINS, Path(__file__)], make)
 
 
 ASSETS: dict[str, Callable[[], Path]] = {
@@ -46,6 +47,8 @@ ASSETS: dict[str, Callable[[], Path]] = {
     "licenses": licenses,
     "widget": partial(bundle, "widget"),
     "semantic": partial(bundle, "semantic"),
+    "offline": partial(bundle, "offline"),
+    "local-model": partial(bundle, "local-model"),
 }
 
 if __name__ == "__main__":

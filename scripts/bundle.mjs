@@ -4,12 +4,13 @@
 
 import { copyFile, readdir, readFile, writeFile } from "node:fs/promises";
 import { basename, join } from "node:path";
+import { gzipSync } from "node:zlib";
 import * as esbuild from "esbuild";
 
 /**
  * Each entry is bundled on its own, and gets a hashed name unless it is `stable`.
  * @typedef {{name: string, file: string, stable?: boolean, options?: esbuild.BuildOptions}} Entry
- * @type {Record<string, {entries: Entry[], copy?: string[]}>}
+ * @type {Record<string, {entries: Entry[], copy?: string[], gzip?: Record<string, string>}>}
  */
 const BUNDLES = {
   widget: {
@@ -22,6 +23,28 @@ const BUNDLES = {
   semantic: {
     entries: [{ name: "worker", file: "web/semantic/worker.js", stable: true }],
     copy: ["node_modules/onnxruntime-web/dist/ort-wasm-simd-threaded.wasm"],
+  },
+  offline: {
+    entries: [
+      { name: "register", file: "web/offline/register.js" },
+      // A classic script, which a site's own service worker can import.
+      {
+        name: "service-worker",
+        file: "web/offline/service-worker.js",
+        stable: true,
+        options: { format: "iife" },
+      },
+    ],
+  },
+  "local-model": {
+    entries: [
+      { name: "local-model", file: "web/local-model/index.js", options: { splitting: true } },
+    ],
+    gzip: {
+      "wllama.wasm.gz": "node_modules/@wllama/wllama/esm/wasm/wllama.wasm",
+      "wllama-compat.wasm.gz": "node_modules/@wllama/wllama-compat/wasm/wllama.wasm",
+      "wllama-compat.js.gz": "node_modules/@wllama/wllama-compat/wasm/wllama.js",
+    },
   },
 };
 
@@ -69,21 +92,26 @@ async function bundle({ name, file, stable, options }, outdir) {
 async function licenseOf(folder) {
   const { name, version, license } = JSON.parse(await readFile(`${folder}/package.json`, "utf8"));
   const files = (await readdir(folder)).filter((file) => /^(licen[cs]e|notice)/i.test(file));
-  const texts = await Promise.all(files.map((file) => readFile(join(folder, file), "utf8")));
+  const paths = files.map((file) => join(folder, file));
+  if (!paths.length) paths.push(`scripts/licenses/npm/${name}.txt`); // Its makers left it out.
+  const texts = await Promise.all(paths.map((path) => readFile(path, "utf8")));
   return `==== ${name} ${version} (${license}) ====\n\n${texts.join("\n")}\n`;
 }
 
 const [name, outdir] = process.argv.slice(2);
-const { entries, copy = [] } = BUNDLES[name];
+const { entries, copy = [], gzip = {} } = BUNDLES[name];
 /** @type {Record<string, string>} */
 const outputs = {};
-const sources = [...copy];
+const sources = [...copy, ...Object.values(gzip)];
 for (const entry of entries) {
   const { output, inputs } = await bundle(entry, outdir);
   outputs[entry.name] = output;
   sources.push(...inputs);
 }
 for (const file of copy) await copyFile(file, join(outdir, basename(file)));
+for (const [packed, file] of Object.entries(gzip)) {
+  await writeFile(join(outdir, packed), gzipSync(await readFile(file)));
+}
 
 const packages = new Set(
   sources.flatMap((s) => s.match(/^.*node_modules\/(?:@[^/]+\/)?[^/]+/) ?? []),

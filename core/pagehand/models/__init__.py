@@ -7,6 +7,7 @@ if TYPE_CHECKING:
     from ._anthropic import Anthropic
     from ._fallback import Fallback
     from ._gemini import Gemini
+    from ._in_browser import InBrowser
     from ._openai_chat import OpenAIChat
     from ._openai_responses import OpenAIResponses
     from ._relay import Relay
@@ -16,6 +17,7 @@ __all__ = [
     "Anthropic",
     "Fallback",
     "Gemini",
+    "InBrowser",
     "OpenAIChat",
     "OpenAIResponses",
     "Relay",
@@ -26,6 +28,7 @@ _MODULES = {
     "Anthropic": "._anthropic",
     "Fallback": "._fallback",
     "Gemini": "._gemini",
+    "InBrowser": "._in_browser",
     "OpenAIChat": "._openai_chat",
     "OpenAIResponses": "._openai_responses",
     "Relay": "._relay",

@@ -20,6 +20,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--inject", action="store_true", help="add the widget to every page")
     parser.add_argument(
+        "--offline", action="store_true", help="add a service worker, for use with no network"
+    )
+    parser.add_argument(
         "--semantic", action="store_true", help="also search by meaning (extra `semantic`)"
     )
     parser.add_argument(
@@ -36,11 +39,18 @@ def run(args: argparse.Namespace) -> int:
 
     agent_file = find_agent_file(args.agent)
     build = build_site(
-        args.site, agent_file, inject=args.inject, semantic=args.semantic, exclude=args.exclude
+        args.site,
+        agent_file,
+        inject=args.inject,
+        offline=args.offline,
+        semantic=args.semantic,
+        exclude=args.exclude,
     )
     print(f"Wrote {args.site / 'pagehand'}. {build.summary()}")
     for wheel in build.manifest["requirements"]:
         print(f"  with {Path(wheel).name}")
+    if args.offline:
+        print(f"Wrote {args.site / 'pagehand-sw.js'}, which keeps the site for offline use.")
     if args.inject:
         print(f"Added the widget to the pages that lacked it ({build.injected}).")
     else:

@@ -17,6 +17,7 @@ log = get_plugin_logger("pagehand")
 
 class Options(Config):  # type: ignore[no-untyped-call]
     agent = config_options.Optional(config_options.Type(str))
+    offline = config_options.Type(bool, default=False)
     semantic = config_options.Type(bool, default=False)
     exclude = config_options.ListOfItems(config_options.Type(str), default=[])
 

@@ -17,6 +17,7 @@ _WEB_BUILDERS = ("html", "dirhtml", "singlehtml")
 
 def setup(app: Sphinx) -> ExtensionMetadata:
     app.add_config_value("pagehand_agent", None, "", types=(str, type(None)))
+    app.add_config_value("pagehand_offline", False, "")
     app.add_config_value("pagehand_semantic", False, "")
     app.add_config_value("pagehand_exclude", [], "")
     app.connect("build-finished", _build, priority=900)  # After those that write pages.
@@ -31,6 +32,7 @@ def _build(app: Sphinx, failure: Exception | None) -> None:
             Path(app.outdir),
             find_agent_file(app.config.pagehand_agent, Path(app.confdir)),
             inject=True,
+            offline=app.config.pagehand_offline,
             semantic=app.config.pagehand_semantic,
             exclude=app.config.pagehand_exclude,
         )

@@ -12,6 +12,8 @@ from pagehand_native.errors import UserError
 from pagehand_native.index import build_index
 from pagehand_native.site import keys
 from pagehand_native.site.inject import inject_site
+from pagehand_native.site.local_models import connect_sources, pack_models
+from pagehand_native.site.offline import add_offline, check_worker_name, place_worker
 from pagehand_native.site.provenance import remember_built
 from pagehand_native.site.publish import MANIFEST, content_hash, files_in, staging
 from pagehand_native.site.rehearsal import rehearse
@@ -41,7 +43,9 @@ class Build:
 
     def content_security_policy(self, files: str = "'self'") -> str:
         """The strictest policy that the widget runs under, with its files served from `files`."""
-        connect = " ".join([files, *self.manifest["origins"]])
+        local = self.manifest.get("localModels")
+        for_models = connect_sources(local) if local else []
+        connect = " ".join([files, *self.manifest["origins"], *for_models])
         return (
             f"default-src 'none'; script-src {files} 'wasm-unsafe-eval'; "
             f"worker-src blob: {files}; style-src {files}; connect-src {connect}"
@@ -53,12 +57,15 @@ def build_site(
     agent_file: Path | None = None,
     *,
     inject: bool = False,
+    offline: bool = False,
     semantic: bool = False,
     exclude: Sequence[str] = (),
 ) -> Build:
     """Write SITE/pagehand/. If this raises, the site is as it was."""
     if not site.is_dir():
         raise UserError(f"{site} is not a folder. Name the folder that holds the site's HTML.")
+    if offline:
+        check_worker_name(site)
     with staging(site) as out:
         runtime = _copy_part("runtime", out, "runtime.json")
         manifest = {"version": MANIFEST_VERSION, "runtime": runtime}
@@ -68,8 +75,11 @@ def build_site(
         manifest |= {"index": index.index, "semantic": index.semantic}
         manifest["entries"] = _copy_part("widget", out, "entries.json")
         _add_notices(asset("licenses"), out)
+        if offline:
+            manifest["offline"] = add_offline(out, manifest)
         manifest["build"] = content_hash(json.dumps([manifest, files_in(out)]).encode())
         (out / MANIFEST).write_text(json.dumps(manifest, separators=(",", ":")))
+    place_worker(site, offline=offline)
     return Build(manifest, index.pages, injected=inject_site(site) if inject else 0)
 
 
@@ -109,6 +119,10 @@ def _pack_agent(agent_file: Path | None, runtime: dict[str, Any], out: Path) -> 
     requirements = {f"wheels/{content_hash(wheel)}/{name}": wheel for name, wheel in wheels.items()}
     for path, wheel in requirements.items():
         _write(out / path, wheel)
+    local = None
+    if facts.local_models:
+        script = _copy_part("local-model", out, "entries.json")["local-model"]
+        local = {"script": script} | pack_models(facts.local_models, agent_file.parent, out)
     return {
         "agent": {
             "name": facts.name,
@@ -119,6 +133,7 @@ def _pack_agent(agent_file: Path | None, runtime: dict[str, Any], out: Path) -> 
         "requirements": list(requirements),
         "origins": facts.origins,
         "inference": facts.inference,
+        "localModels": local,
     }
 
 

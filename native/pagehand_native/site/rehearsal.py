@@ -21,6 +21,7 @@ from pagehand.models._relay import relays_in
 from pagehand_native.agent_file import load_agent
 from pagehand_native.errors import UserError
 from pagehand_native.site.keys import SHORTEST_KEY, USE_A_RELAY, key_error
+from pagehand_native.site.local_models import Declared, declared_models
 from pagehand_native.site.sources import Sources, terminal_only
 
 LOAD_SECONDS = 120
@@ -39,6 +40,7 @@ class AgentFacts:
     origins: list[str]
     inference: list[str]
     relayed: bool
+    local_models: list[Declared]
 
 
 def rehearse(sources: Sources) -> AgentFacts:
@@ -47,7 +49,8 @@ def rehearse(sources: Sources) -> AgentFacts:
         for name, content in sources.files.items():
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
             (folder / name).write_bytes(content)
-        command = [sys.executable, "-P", "-m", __name__, sources.agent_file.name, str(report)]
+        child = f"import sys, {__name__} as r; r.write_facts(*sys.argv[1:])"
+        command = [sys.executable, "-P", "-c", child, sources.agent_file.name, str(report)]
         try:
             result = subprocess.run(
                 command,
@@ -70,6 +73,16 @@ def rehearse(sources: Sources) -> AgentFacts:
     raise UserError("\n".join([failure or f"{sources.agent_file} ended Python.", *hints]))
 
 
+def write_facts(agent_file: str, report: str) -> None:
+    """What the new process runs."""
+    for variable in os.environ.keys() - {"SYSTEMROOT"}:  # Windows has no sockets without it.
+        del os.environ[variable]
+    try:
+        Path(report).write_text(json.dumps(asdict(_facts(agent_file))))
+    except UserError as error:
+        sys.exit(str(error))
+
+
 def _facts(agent_file: str) -> AgentFacts:
     native = _native_modules()
     agent = load_agent(agent_file)
@@ -83,6 +96,7 @@ def _facts(agent_file: str) -> AgentFacts:
         origins=sorted({*agent.reachable_origins(), *_visitor.origins(agent.inference)}),
         inference=[each if isinstance(each, str) else each.id for each in agent.inference],
         relayed=any(map(relays_in, models)),
+        local_models=declared_models(agent),
     )
 
 
@@ -107,13 +121,3 @@ def _refuse_adapter_keys(agent_file: str) -> None:
 
 def _native_modules() -> set[str]:
     return {name for name in sys.modules if name.startswith("pagehand_native.")}
-
-
-if __name__ == "__main__":
-    # Windows cannot open a socket without SYSTEMROOT.
-    for variable in os.environ.keys() - {"SYSTEMROOT"}:
-        del os.environ[variable]
-    try:
-        Path(sys.argv[2]).write_text(json.dumps(asdict(_facts(sys.argv[1]))))
-    except UserError as error:
-        sys.exit(str(error))

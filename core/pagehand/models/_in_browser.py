@@ -1,0 +1,160 @@
+"""A language model that runs on the visitor's device. The page stores it and runs it."""
+
+import re
+from collections.abc import AsyncGenerator, Callable, Sequence
+from contextlib import aclosing
+from contextvars import ContextVar
+from dataclasses import replace
+from os import PathLike, fspath
+from typing import Any
+
+from ..session import (
+    Delta,
+    ModelError,
+    ModelRequest,
+    ModelResponse,
+    Source,
+    Text,
+    Tokens,
+    UserMessage,
+)
+from ._adapter import _replayed, present
+from ._openai_chat import OpenAIChat
+from ._search_answers import SearchAnswers, quote
+
+DEFAULT_FILE = (
+    "hf://unsloth/Qwen3-0.6B-GGUF@50968a4468ef4233ed78cd7c3de230dd1d61a56b/Qwen3-0.6B-Q4_K_M.gguf"
+)
+# Stands between the quoted passages and the model's own words. The widget splits there.
+WRITTEN_BY = "\n\n*Written by a small local model:*\n\n"
+
+# A slow processor reads about 25 characters of a prompt a second.
+PASSAGE_CHARS = 900
+QUESTION_CHARS = 400
+ANSWER_TOKENS = 120
+_INSTRUCTIONS = "Answer the question in one or two sentences, using only the text."
+
+Engine = Callable[[dict[str, Any]], AsyncGenerator[dict[str, Any], None]]
+engine: ContextVar[Engine | None] = ContextVar("engine", default=None)
+"""Set by the worker. `generate` in web/local-model/site.js says what it yields."""
+
+
+class InBrowser(SearchAnswers):
+    """A GGUF file, which a visitor downloads once and then runs in the browser.
+
+    `file` is a path from the agent file's folder, or `hf://OWNER/REPO[@REVISION]/FILE.gguf`.
+    Code searches the site, and the model only writes a short answer from what was found. With
+    `free_tools` it gets the agent's instructions, history and tools, as any other model does.
+    `context` is in tokens, and `chat_template` replaces the file's own Jinja template.
+    """
+
+    provider = "wllama"
+
+    def __init__(
+        self,
+        file: str | PathLike[str] = DEFAULT_FILE,
+        *,
+        free_tools: bool = False,
+        context: int | None = None,
+        chat_template: str | None = None,
+    ) -> None:
+        self.file = fspath(file)
+        if not self.file.lower().endswith(".gguf") or re.match(r"(?!hf:)\w+://", self.file):
+            raise ValueError(
+                f"InBrowser takes the path of a .gguf file, or hf://OWNER/REPO/FILE.gguf, "
+                f"and not {self.file!r}."
+            )
+        if context is not None and context < 512:
+            raise ValueError("InBrowser's context is in tokens, and must be at least 512.")
+        self.name = re.split(r"[/\\]", self.file)[-1][: -len(".gguf")]
+        self.free_tools = free_tools
+        self.context = context or (4096 if free_tools else 2048)
+        self.chat_template = chat_template
+
+    @property
+    def id(self) -> str:
+        return f"browser{'-tools' if self.free_tools else ''}:{self.name}"
+
+    def __repr__(self) -> str:
+        return f"InBrowser({self.file!r})"
+
+    def stream(self, request: ModelRequest) -> AsyncGenerator[Delta | ModelResponse, None]:
+        return self._complete(request) if self.free_tools else super().stream(request)
+
+    async def answer(
+        self, request: ModelRequest, question: str, sources: Sequence[Source]
+    ) -> AsyncGenerator[Delta | ModelResponse, None]:
+        """The passages stand by themselves, whatever becomes of the model."""
+        text = quote(sources)
+        yield Delta(text=text)
+        response = ModelResponse(parts=(), cost=0)
+        limit = min(request.max_output_tokens or ANSWER_TOKENS, ANSWER_TOKENS)
+        asked = ModelRequest(
+            instructions=_INSTRUCTIONS,
+            messages=[UserMessage(text=_prompt(question, sources))],
+            max_output_tokens=limit,
+        )
+        try:
+            async with aclosing(self._complete(asked, WRITTEN_BY)) as events:
+                async for event in events:
+                    if event.type == "response":
+                        response = event
+                    elif event.type == "text_delta":
+                        text += event.text
+                        yield event
+            text += "…" if response.finish == "length" else ""
+        except _Absent:
+            response = response.model_copy(update={"tokens": Tokens(input=0, output=0)})
+        except ModelError as error:
+            text = f"{quote(sources)}\n\n*{error}*"
+        yield response.model_copy(update={"parts": (Text(text=text),), "finish": "stop"})
+
+    async def _complete(
+        self, request: ModelRequest, opening: str = ""
+    ) -> AsyncGenerator[Delta | ModelResponse, None]:
+        """`opening` is shown once the model is known to be there, long before its first word."""
+        run = engine.get()
+        if run is None:
+            raise _Absent(f"{self.name} runs only in a browser. Try it with `pagehand serve`.")
+        # llama.cpp speaks OpenAI's format, here without the HTTP.
+        wire = OpenAIChat(self.name, "http://localhost")
+        history = list(_replayed(request.messages, self.id))
+        body = present(**wire._body(replace(request, messages=history)))
+        body |= {"temperature": 0, "chat_template_kwargs": {"enable_thinking": False}}
+        settings = present(n_ctx=self.context, chat_template=self.chat_template)
+        reader = wire._reader()
+        is_there = False
+        try:
+            async with aclosing(run({"id": self.id, "settings": settings, "body": body})) as chunks:
+                async for chunk in chunks:
+                    deltas = reader.read(chunk) if is_there else [Delta(text=opening)]
+                    is_there = True
+                    for delta in deltas:
+                        if delta.text:
+                            yield delta
+        except Exception as error:
+            if "context size" in str(error):
+                raise ModelError("overflow", f"That is more than {self.name} can read.") from None
+            raise ModelError("request", f"The local model could not answer. {error}") from error
+        if not is_there:
+            raise _Absent(f"{self.name} is not on this device yet. Download it, then try again.")
+        if (response := reader.response()) is None:
+            raise ModelError("request", "The local model broke off. Try again.")
+        yield response.model_copy(update={"provider": self.id, "model": self.name, "cost": 0.0})
+
+
+class _Absent(ModelError):
+    def __init__(self, message: str) -> None:
+        super().__init__("request", message)
+
+
+def _prompt(question: str, sources: Sequence[Source]) -> str:
+    """The best passage, and those after it that fit whole. The model sees only what is quoted."""
+    passages: list[str] = []
+    shown = quote(sources)
+    for source in (each for each in sources if quote([each]) in shown):
+        passage = f"{source.title}\n{source.excerpt}"[:PASSAGE_CHARS]
+        if sum(map(len, passages)) + len(passage) <= PASSAGE_CHARS:
+            passages.append(passage)
+    text = "\n\n".join(passages)
+    return f"Text:\n{text}\n\nQuestion: {question[:QUESTION_CHARS]}"
