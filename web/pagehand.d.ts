@@ -203,6 +203,7 @@ declare global {
     "pagehand-send": CustomEvent<{ text: string }>;
     "pagehand-answer": CustomEvent<{ text: string; model: string }>;
     "pagehand-question": CustomEvent<Question>;
+    "pagehand-idle": CustomEvent<null>;
     "pagehand-error": CustomEvent<{ cause: string; message: string }>;
     "pagehand-feedback": CustomEvent<{
       rating: "up" | "down";

@@ -37,7 +37,7 @@ export type Item = { n: number } & (
       result: string;
       sources: Source[];
     }
-  | { kind: "ending"; cause: string; error_kind: string | null; message: string }
+  | ({ kind: "ending" } & import("../pagehand.d.ts").Failure)
 );
 
 export interface Problem {
@@ -52,6 +52,7 @@ export interface Problem {
   message: string;
   /** A prompt that was not accepted, to put back into the text box. */
   text?: string;
+  prompt_id?: string;
 }
 
 export type Provider = "openrouter" | "openai" | "anthropic" | "gemini" | "local";
@@ -62,10 +63,10 @@ export type InferenceChoice =
   | { provider: "listed"; id: string }
   | { provider: Provider; model: string; key?: string; baseUrl?: string; keep?: boolean };
 
-/** The visitor's choice, without its key. `id` is what `Head.model` and items call it. */
+/** The visitor's choice, without its key. `id` is what heads and items call it, once known. */
 export interface Chosen {
   provider: Provider | "listed";
-  id: string;
+  id?: string;
   model?: string;
   baseUrl?: string;
   keep?: boolean;
@@ -100,7 +101,7 @@ export interface ChatState {
     /** The chat is paused, because its source is not available here. `choose()` moves it on. */
     needed: boolean;
   };
-  /** Null unless the site was built with --semantic. `progress` is from 0 to 1. */
+  /** Null until a prompt is sent on a site built with --semantic. `progress` is from 0 to 1. */
   semantic: {
     state: "idle" | "needs_consent" | "loading" | "ready" | "failed";
     bytes: number;

@@ -1,0 +1,101 @@
+// The visitor's own model. Its key is kept here and nowhere else, and is given only to this tab's
+// worker. Commands name a choice by its random `token`.
+import { Notes, newId } from "./notes.js";
+
+const NOTE = "model";
+const SIGN_IN = "sign-in";
+const OPENROUTER = "https://openrouter.ai";
+const EXCHANGE_SECONDS = 60;
+
+/** @typedef {import("./types.js").Chosen & {token: string, key?: string}} StoredChoice */
+
+export class ModelChoice {
+  /** @type {StoredChoice | null} */
+  current = null;
+  #tab;
+  #kept;
+
+  /**
+   * @param {string} site
+   * @param {() => void} onChange When another tab changes a kept choice.
+   * @param {AbortSignal} signal
+   */
+  constructor(site, onChange, signal) {
+    this.#tab = new Notes(site, "sessionStorage");
+    this.#kept = new Notes(site, "localStorage");
+    this.#read();
+    const changed = () => {
+      this.#read();
+      onChange();
+    };
+    this.#kept.watch(NOTE, changed, signal);
+  }
+
+  /** @param {StoredChoice | null} choice */
+  set(choice) {
+    this.#tab.delete(NOTE);
+    this.#kept.delete(NOTE);
+    if (choice) (choice.keep ? this.#kept : this.#tab).set(NOTE, choice);
+    this.#read();
+  }
+
+  /** Leaves for OpenRouter. @param {{model: string, keep?: boolean}} wanted */
+  async beginSignIn({ model, keep }) {
+    if (!crypto.subtle) throw new Error("Signing in needs a page that is served over HTTPS.");
+    const verifier = base64url(crypto.getRandomValues(new Uint8Array(32)));
+    const digest = await crypto.subtle.digest("SHA-256", new TextEncoder().encode(verifier));
+    const query = new URLSearchParams({
+      callback_url: location.origin + location.pathname,
+      code_challenge: base64url(new Uint8Array(digest)),
+      code_challenge_method: "S256",
+    });
+    this.#tab.set(SIGN_IN, { verifier, model, keep, from: location.href });
+    location.assign(`${OPENROUTER}/auth?${query}`);
+  }
+
+  /**
+   * Null unless the visitor has just come back from a sign-in that this tab began.
+   * @returns {Promise<import("./types.js").InferenceChoice | null>}
+   */
+  async finishSignIn() {
+    const begun = this.#tab.get(SIGN_IN);
+    this.#tab.delete(SIGN_IN);
+    const code = new URLSearchParams(location.search).get("code");
+    if (!begun || !code || location.href === begun.from) return null;
+    history.replaceState(history.state, "", begun.from);
+    const response = await fetch(`${OPENROUTER}/api/v1/auth/keys`, {
+      method: "POST",
+      headers: { "content-type": "application/json" },
+      body: JSON.stringify({ code, code_verifier: begun.verifier, code_challenge_method: "S256" }),
+      credentials: "omit",
+      signal: AbortSignal.timeout(EXCHANGE_SECONDS * 1000),
+    }).catch(() => null);
+    const reply = response?.ok ? await response.json().catch(() => null) : null;
+    if (typeof reply?.key !== "string") {
+      const cause = response ? `gave no key (status ${response.status})` : "could not be reached";
+      throw new Error(`OpenRouter ${cause}. Sign in again.`);
+    }
+    return { provider: "openrouter", model: begun.model, key: reply.key, keep: begun.keep };
+  }
+
+  #read() {
+    const found = this.#tab.get(NOTE) ?? this.#kept.get(NOTE);
+    this.current = found?.token ? found : null;
+  }
+}
+
+/**
+ * A choice with no key holds no secret, so it is kept unless the visitor says otherwise.
+ * @type {(choice: import("./types.js").InferenceChoice) => StoredChoice | null}
+ */
+export function toStored(choice) {
+  if (choice.provider === "site") return null;
+  const { keep, key } = /** @type {{keep?: boolean, key?: string}} */ (choice);
+  return { ...choice, keep: keep ?? !key, token: newId() };
+}
+
+/** @param {Uint8Array} bytes */
+function base64url(bytes) {
+  const text = btoa(String.fromCharCode(...bytes));
+  return text.replaceAll("+", "-").replaceAll("/", "_").replaceAll("=", "");
+}
