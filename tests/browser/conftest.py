@@ -4,6 +4,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from pagehand_native.chromium import launch_options
+from tests.support.panel import Widget, puppet_site, widget_page
 from tests.support.sites import make_site
 
 PATIENCE_MS = 90_000  # Only a failing test waits this long.
@@ -41,3 +42,19 @@ def page(context):
 def search_site(tmp_path_factory):
     """The sample site, built with no agent file. Do not change it."""
     return make_site(tmp_path_factory.mktemp("search"))
+
+
+@pytest.fixture
+def puppet(page, serve):
+    """`puppet(attributes, body)` loads a page whose widget shows the states that a test gives it."""
+    errors = []
+    page.on("pageerror", lambda error: errors.append(error))
+    host = serve(puppet_site())
+
+    def load(attributes="", body=""):
+        host.overrides["index.html"] = widget_page(attributes, body)
+        page.goto(host.url)
+        return Widget(page)
+
+    yield load
+    assert not errors

@@ -3,14 +3,16 @@
 import json
 import shutil
 import subprocess
+from functools import cache
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from playwright.sync_api import expect
 
+from scripts.cache import ROOT, cached
 from scripts.node import node_modules
 from tests.support.sites import html_page
 
-ROOT = Path(__file__).parents[2]
 SCRIPT = '<script type="module" src="/pagehand/pagehand.js"></script>'
 
 
@@ -18,16 +20,19 @@ def widget_page(attributes="", body=""):
     return html_page("Lantern", f"{body}{SCRIPT}<pagehand-chat {attributes}></pagehand-chat>")
 
 
-def build_puppet_site(folder):
-    """A site whose widget draws puppet_chat.js in place of a real chat."""
-    source, site = folder / "source", folder / "site"
-    shutil.copytree(ROOT / "web", source / "web")
-    shutil.copy(Path(__file__).with_name("puppet_chat.js"), source / "web/client/index.js")
-    (source / "node_modules").symlink_to(node_modules())
-    bundle = ["node", ROOT / "scripts/bundle.mjs", "widget", site / "pagehand"]
-    subprocess.run(bundle, cwd=source, check=True)
-    (site / "index.html").write_text(widget_page())
-    return site
+@cache
+def puppet_site():
+    """A site whose widget draws puppet_chat.js in place of a real chat. Do not change it."""
+    puppet, script = Path(__file__).with_name("puppet_chat.js"), ROOT / "scripts/bundle.mjs"
+
+    def make(site):
+        with TemporaryDirectory() as source:
+            shutil.copytree(ROOT / "web", Path(source, "web"))
+            shutil.copy(puppet, Path(source, "web/client/index.js"))
+            Path(source, "node_modules").symlink_to(node_modules())
+            subprocess.run(["node", script, "widget", site / "pagehand"], cwd=source, check=True)
+
+    return cached("puppet", [ROOT / "web", ROOT / "package-lock.json", puppet, script], make)
 
 
 class Widget:

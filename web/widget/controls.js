@@ -58,6 +58,11 @@ export function notice({ tone = "info", symbol, title, text, body, buttons, isAl
   </div>`;
 }
 
+/** @param {string} label */
+export function working(label) {
+  return html`<p class="working"><span class="spinner"></span>${label}</p>`;
+}
+
 /** @param {string} label @param {number} loaded @param {number} total bytes, or 0 if unknown @param {string} language */
 export function progress(label, loaded, total, language) {
   const amount = total ? `${megabytes(loaded, language)} / ${megabytes(total, language)}` : "";

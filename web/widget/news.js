@@ -13,8 +13,9 @@ export class News {
   #panel;
   #chatId = "";
   #itemCount = 0;
+  #isBusy = false;
   #questionIds = new Set();
-  /** @type {unknown} */
+  /** @type {string | undefined} */
   #error;
   /** Text, or the number of an answer that has yet to be drawn. @type {(string | number)[]} */
   #unspoken = [];
@@ -29,11 +30,14 @@ export class News {
   /** @returns {boolean} whether there is something that the visitor has not been told */
   check() {
     const panel = this.#panel;
-    const { id, loaded, items, questions, error } = panel.chat.state;
-    if (error && error !== this.#error)
-      panel.emit("error", { cause: error.code, message: error.message });
-    this.#error = error;
+    const { id, loaded, items, questions, error, busy } = panel.chat.state;
+    // What is known is noted first, since a listener may change the chat, and so come back here.
+    const isNewError = error && error.message !== this.#error;
+    this.#error = error?.message;
+    if (isNewError) panel.emit("error", { cause: error.code, message: error.message });
     if (!loaded) return false;
+    const wasBusy = this.#isBusy;
+    this.#isBusy = busy;
 
     // What a chat holds when it is opened is no news.
     const fresh = id === this.#chatId ? items.slice(this.#itemCount) : [];
@@ -56,6 +60,7 @@ export class News {
       this.#unspoken.push(fill(panel.strings[question.kind], question.tool));
       panel.emit("question", question);
     }
+    if (wasBusy && !busy) panel.emit("idle");
     return this.#unspoken.length > 0;
   }
 

@@ -10,22 +10,34 @@ import { fill } from "./strings.js";
 
 /** @param {Panel} panel */
 export function notices(panel) {
-  return [problem, notSaved, modelNeeded, semantic, starting].map((draw) => draw(panel));
+  return [problem, notSaved, modelNeeded, semantic].map((draw) => draw(panel));
+}
+
+/** One line, which is always there, so that nothing moves under the pointer. @param {Panel} panel */
+export function footer(panel) {
+  const { phase, loaded, total } = panel.chat.state.runtime;
+  const starting = () => progress(panel.strings.starting, loaded, total, panel.language);
+  return html`<div class="footer" part="footer">
+    ${modelButton(panel)}${phase === "loading" ? starting() : html`<span>${remark(panel)}</span>`}
+  </div>`;
 }
 
 /** @param {Panel} panel */
-export function footer(panel) {
-  const { chat, strings } = panel;
-  const { inference, items, saving } = chat.state;
-  const { chosen, offered } = inference;
-  const hasModelText = items.some((item) => item.kind === "assistant" && item.model !== "search");
-  const remark = saving.status === "off" ? strings.notSaved : hasModelText && strings.disclaimer;
+function modelButton(panel) {
+  const { strings } = panel;
+  const { chosen, offered } = panel.chat.state.inference;
+  if (!chosen && !offered.length) return nothing;
   const name = chosen ? chosen.model || modelName(chosen.id ?? "", strings) : strings.siteModel;
-  const chooser = html`<button type="button" aria-label="${strings.model}: ${name}"
+  return html`<button type="button" aria-label="${strings.model}: ${name}"
     @click=${() => panel.chooseModel()}><bdi>${name}</bdi>${icon("chevron")}</button>`;
-  return html`<div class="footer" part="footer">
-    ${offered.length || chosen ? chooser : nothing}${remark ? html`<span>${remark}</span>` : nothing}
-  </div>`;
+}
+
+/** @param {Panel} panel */
+function remark({ chat, strings }) {
+  const { items, saving } = chat.state;
+  if (saving.status !== "ok") return strings.notSaved;
+  const hasModelText = items.some((item) => item.kind === "assistant" && item.model !== "search");
+  return hasModelText ? strings.disclaimer : strings.keptHere;
 }
 
 /** @param {Panel} panel */
@@ -89,10 +101,4 @@ function semantic({ chat, strings, language }) {
     text: fill(strings.semanticOffer, megabytes(bytes, language)),
     buttons,
   });
-}
-
-/** @param {Panel} panel */
-function starting({ chat, strings, language }) {
-  const { phase, loaded, total } = chat.state.runtime;
-  return phase === "loading" ? progress(strings.starting, loaded, total, language) : nothing;
 }

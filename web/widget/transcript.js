@@ -4,7 +4,7 @@ import { guard } from "lit/directives/guard.js";
 import { keyed } from "lit/directives/keyed.js";
 import { repeat } from "lit/directives/repeat.js";
 import { html, nothing, render } from "lit/html.js";
-import { iconButton } from "./controls.js";
+import { iconButton, working } from "./controls.js";
 import { element } from "./dom.js";
 import { icon } from "./icons.js";
 import { Links } from "./links.js";
@@ -113,13 +113,15 @@ function turnsOf(items) {
 
 /** @param {import("./panel.js").Panel} panel */
 function waitingPrompts({ chat, strings }) {
-  const { pending, head } = chat.state;
-  const isRunning = !!head && head.status !== "idle";
+  const { pending, head, error, saving, inference, runtime } = chat.state;
+  const isHeldUp =
+    (!!head && head.status !== "idle") || !!error || saving.status === "failed" || inference.needed;
+  const status = runtime.phase === "ready" ? strings.working : strings.starting;
   return pending.map(({ text }, index) => {
-    const isQueued = isRunning || index > 0;
+    const isQueued = isHeldUp || index > 0;
     return html`<div class="turn">
       ${userMessage(text, strings, isQueued)}
-      ${isQueued ? html`<p class="muted">${strings.queued}</p>` : nothing}
+      ${isQueued ? html`<p class="muted">${strings.queued}</p>` : working(status)}
     </div>`;
   });
 }

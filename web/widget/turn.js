@@ -3,7 +3,7 @@
 import { guard } from "lit/directives/guard.js";
 import { repeat } from "lit/directives/repeat.js";
 import { html, nothing } from "lit/html.js";
-import { button, copyButton, iconButton, notice } from "./controls.js";
+import { button, copyButton, iconButton, notice, working } from "./controls.js";
 import { icon } from "./icons.js";
 import { markdown } from "./markdown/index.js";
 import { sourceCards } from "./sources.js";
@@ -80,7 +80,7 @@ function activity(items, { chat, strings }) {
   const isStuck = head?.status !== "running" || error || saving.status === "failed";
   const toolRuns = items.some((item) => item.kind === "tool" && item.state === "running");
   if (!stopping && (isStuck || draft?.text || toolRuns)) return nothing;
-  return html`<p class="working"><span class="spinner"></span>${stopping ? strings.stopping : strings.working}</p>`;
+  return working(stopping ? strings.stopping : strings.working);
 }
 
 /** @param {Item[]} items @param {Answer} item @param {Panel} panel @param {Links} links */

@@ -83,7 +83,7 @@ export default {
 
   pastChats: "Past chats",
   noChats: "No chats yet.",
-  keptHere: "Chats are kept in this browser.",
+  keptHere: "History is saved in this browser.",
   unreadable: "Unreadable chat",
   export: "Export",
   exportAll: "Export all",
@@ -111,7 +111,8 @@ export default {
   key: "API key",
   address: "Address",
   keep: "Remember on this device",
-  keepDetail: "Otherwise it lasts until you close this tab. This site’s scripts can read it.",
+  keepDetail:
+    "If not, the key lasts until you close this tab. Either way, this site’s scripts can read it.",
   use: "Use this model",
   signIn: "Sign in with OpenRouter",
   removeKey: "Remove my key",
