@@ -6,6 +6,9 @@ import shutil
 from pagehand_native.index import build_index
 from tests.support.sites import write_files
 
+# Shares no word with the sample site, whose front page answers it.
+BY_MEANING = "Can I send pictures to my relatives?"
+
 
 def index_site(folder, pages=None, *, source=None, **options):
     """Write `pages` into `folder` and index it, or `source`, in place of any earlier index."""

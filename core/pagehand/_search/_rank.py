@@ -18,7 +18,7 @@ _PHRASE_SHARE = 0.25
 _PHRASE_GAP_CHARS = 16
 _DEMOTED = 0.5
 _SECOND_PASSAGE = 0.85
-_MEANING_SHARE = 1.0
+_MEANING_SHARE = 1.25
 
 _ASKS_FOR_RELEASES = (
     r"what.{0,4} (new|changed)|new in|change ?log|release notes|changes in|(latest|last) (release|"

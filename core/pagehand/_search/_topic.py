@@ -13,14 +13,16 @@ from ._words import fold, is_unspaced, tokens
 
 # This file's numbers were fitted to bench/questions, on sites of 2 to 1,200 pages.
 _ENOUGH = 0.46
-_NEUTRAL_COSINE = 0.4
-_MEANING_SHARE = 2
+_MEANING_SHARE = 4
 _LARGE_SITE = 10_000  # passages
 
 
 def is_on_topic(question: str, terms: list[Term], passage_count: int, cosine: float | None) -> bool:
     """`cosine` is that of the nearest passage, where there is an encoder."""
-    needed = _ENOUGH - (0 if cosine is None else _MEANING_SHARE * (cosine - _NEUTRAL_COSINE))
+    needed = _ENOUGH
+    if cosine is not None:
+        by_chance = 0.2 + 0.17 * _size(passage_count)  # Among many passages, some come near.
+        needed -= _MEANING_SHARE * (cosine - by_chance)
     if _evidence(terms, passage_count) >= needed:
         return True
     # A traceback or a long message is on topic if one of its lines or sentences is.
@@ -42,8 +44,7 @@ def _evidence(terms: list[Term], passage_count: int) -> float:
     if not known:
         return 0
     # A large site has nearly every word of its field. A small one lacks most of them.
-    size = min(math.log(passage_count + 1, _LARGE_SITE), 1)
-    absence = (0.25 + 1.25 * size) * sum(
+    absence = (0.25 + 1.25 * _size(passage_count)) * sum(
         # Without spaces, many pairs of characters straddle two words.
         0.3 if is_unspaced(term.word) else 1
         for term in subjects
@@ -68,6 +69,10 @@ def _evidence(terms: list[Term], passage_count: int) -> float:
     # A long message has many stray words, but three of the site's own do not meet by chance.
     together = sorted(familiar[term] for term in known if best in term.passages)
     return 0.6 * coverage + 0.4 * familiarity + 0.15 * sum(together[:-2])
+
+
+def _size(passage_count: int) -> float:
+    return min(math.log(passage_count + 1, _LARGE_SITE), 1)
 
 
 def _is_known(term: Term, subjects: list[Term]) -> bool:

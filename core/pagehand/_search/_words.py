@@ -20,7 +20,8 @@ _RUN = rf"([{_UNSPACED}]+)"
 _WORD = rf"(?:--(?=\w))?[\w{_SIGNS}]+(?:[.-][\w{_SIGNS}]+)*"
 _ACCENTS = "(?<=[a-z\u03b1-\u03c9\u0435])[\u0300-\u036f]+|[\u05b0-\u05bd\u064b-\u0652]"
 _ENDING = rf"[{_HIRAGANA}]+|[{_HAN}][{_HIRAGANA}]?|.[{_HIRAGANA}]|[{_HIRAGANA}]."
-_HUMP = r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})"
+
+_HUMP = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 _STROKES = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "\u0131": "i", "æ": "ae", "œ": "oe"})
 
 
@@ -42,12 +43,12 @@ def tokens(text: str) -> Iterator[list[str]]:
 
 
 def _with_parts(word: str) -> list[str]:
-    forms = [word]
-    if not (word.isalpha() and word.islower()):
-        names = word.removeprefix("--").split(".")
-        pieces = [piece for name in names for piece in re.split("[-_]", name)]
-        forms += names + pieces + [part for piece in pieces for part in re.split(_HUMP, piece)]
-    return list(dict.fromkeys(form.lower() for form in forms if 0 < len(form) <= LONGEST_WORD))
+    if word.isalpha() and word[1:].islower():
+        return [word.lower()] if len(word) <= LONGEST_WORD else []
+    names = word.removeprefix("--").split(".")
+    pieces = " ".join(names).replace("-", " ").replace("_", " ")
+    forms = f"{word} {' '.join(names)} {pieces} {_HUMP.sub(' ', pieces)}".lower().split()
+    return [form for form in dict.fromkeys(forms) if len(form) <= LONGEST_WORD]
 
 
 def fold(text: str) -> str:

@@ -12,6 +12,7 @@ _DEFINITION_LEVEL = 7
 _INLINE_TAGS = """a abbr acronym b bdi big cite code del dfn em font i ins kbd mark q ruby s samp
     small span strong sub sup time tt u var wbr"""
 _INLINE = frozenset(_INLINE_TAGS.split())
+_ONLY_TEXT = frozenset(("p", "code", "em", "cite", "kbd", "tt", "var"))  # Read in one call.
 _CALLOUT_HEADINGS = (
     ":is(.note, .tip, .warning, .caution, .important, .admonition) :is(h2, h3, h4, h5, h6)"
 )
@@ -60,7 +61,8 @@ class _Reader:
     def _enter(self, node: LexborNode) -> None:
         tag = node.tag
         if tag == "-text":
-            self._line.append(node.text_content or "")
+            if (text := node.text_content) and (self._line or not text.isspace()):
+                self._line.append(text)
             return
         if not node.is_element_node:
             return
@@ -70,7 +72,7 @@ class _Reader:
         if anchor := node.id or (tag == "a" and node.attrs.get("name")):
             self._anchor = anchor
 
-        if tag == "p":
+        if tag in _ONLY_TEXT:
             self._line.append(node.text())
         elif tag == "pre":
             self._add_code(node.text())

@@ -27,6 +27,7 @@ _TEXT_FILE_CHARS = 20_000
 _USUAL_PASSAGE_STEMS = 45
 _HEADING_USES = 2
 _TITLE_USES = 3
+_PUNCTUATION = ".,:;!?()[]{}'\"\u2018\u2019\u201c\u201d"
 
 
 class _Stems(dict[str, tuple[str, ...]]):
@@ -41,16 +42,18 @@ class _Stems(dict[str, tuple[str, ...]]):
             self._stem = str
 
     def __missing__(self, run: str) -> tuple[str, ...]:
-        stems = []
-        for word in chain.from_iterable(tokens(run)):
-            form = fold(word)
-            if form not in self._stop_words:
-                if form not in self._forms:
-                    self._forms[form] = fold(self._stem(word)) if word.isalpha() else form
-                stems.append(self._forms[form])
+        if (bare := run.strip(_PUNCTUATION)) != run:
+            return self.setdefault(run, self[bare])
+        stems = tuple(filter(None, map(self._stem_of, chain.from_iterable(tokens(run)))))
         if not run.isascii() and len(run) > 24:  # A sentence with no spaces will not come again.
-            return tuple(stems)
-        return self.setdefault(run, tuple(stems))
+            return stems
+        return self.setdefault(run, stems)
+
+    def _stem_of(self, word: str) -> str | None:
+        form = fold(word)
+        if form not in self._forms and form not in self._stop_words:
+            self._forms[form] = fold(self._stem(word)) if word.isalpha() else form
+        return self._forms.get(form)
 
     def count(self, text: str) -> Counter[str]:
         return Counter(chain.from_iterable(map(self.__getitem__, text.split())))
