@@ -32,6 +32,7 @@ def licenses() -> Path:
     def make(out: Path) -> None:
         found = {"Pagehand": (ROOT / "LICENSE").read_text("utf-8")}
         found |= {file.stem: file.read_text("utf-8") for file in sorted(LICENSES.glob("*.txt"))}
+        found["zstddec"] = (node.node_modules() / "zstddec" / "LICENSE").read_text("utf-8")
         for wheel in sorted(browser_wheels().iterdir()):
             with zipfile.ZipFile(wheel) as archive:
                 names = filter(re.compile(r"/(LICENSE|COPYING)[^/]*$").search, archive.namelist())
@@ -39,7 +40,11 @@ def licenses() -> Path:
         notices = "".join(f"==== {name} ====\n\n{text}\n\n" for name, text in found.items())
         (out / "licenses.txt").write_text(notices, "utf-8")
 
-    return cached("licenses", [ROOT / "LICENSE", LICENSES, PINS, Path(__file__)], make)
+    return cached(
+        "licenses",
+        [ROOT / "LICENSE", LICENSES, PINS, ROOT / "package-lock.json", Path(__file__)],
+        make,
+    )
 
 
 ASSETS: dict[str, Callable[[], Path]] = {

@@ -31,7 +31,8 @@ def run(program: str, *arguments: str | Path) -> None:
             "the PATH. Install Node, or install Pagehand from its wheel, which needs none."
         )
     # Standard output is kept for the path that scripts.assets prints.
-    subprocess.run([path, *arguments], cwd=ROOT, stdout=sys.stderr, check=True)
+    if subprocess.run([path, *arguments], cwd=ROOT, stdout=sys.stderr).returncode:
+        raise SystemExit(f"`{program} {arguments[0]}` failed: see its error above.")
 
 
 def _version(package: Path) -> str | None:

@@ -1,11 +1,13 @@
 """`pagehand init` and `pagehand build`, and what they leave on disk."""
 
-import gzip
+import io
 import json
 import shutil
 import zipfile
+from pathlib import Path
 
 import pytest
+import zstandard
 
 from pagehand_native.cli import main
 from pagehand_native.errors import UserError
@@ -105,20 +107,31 @@ def test_the_licences_of_bundled_parts_are_shipped(built):
     assert "Mozilla Public License" in notices
 
 
-def test_a_browser_build_holds_no_terminal_capability(built, tmp_path):
-    shutil.copy(core_wheel(), tmp_path)
-    contents = {}
-    for name, content in (snapshot(built / "pagehand") | snapshot(tmp_path)).items():
-        if name.endswith((".zip", ".whl")):
-            folder = tmp_path if name.endswith(".whl") else built / "pagehand"
-            with zipfile.ZipFile(folder / name) as archive:
-                content = b"".join(n.encode() + archive.read(n) for n in archive.namelist())
-        contents[name] = gzip.decompress(content) if content[:2] == b"\x1f\x8b" else content
-    ours = {name: content for name, content in contents.items() if b"pagehand/session/" in content}
-    assert len(ours) >= 2  # The search sees into the runtime's packs and the slim wheel.
-    for name, content in contents.items():
-        assert b"pagehand_native" not in content, name
-    for name, content in ours.items():
+def unpacked(file):
+    """The files inside a zip or one of the runtime's packs, or else the file itself."""
+    if file.suffix in (".zip", ".whl"):
+        with zipfile.ZipFile(file) as archive:
+            return {name: archive.read(name) for name in archive.namelist()}
+    content = file.read_bytes()
+    if content.startswith(zstandard.FRAME_HEADER):
+        content = zstandard.decompress(content)
+        if content.startswith(b"{"):
+            pack = io.BytesIO(content)
+            return {name: pack.read(size) for name, size in json.loads(pack.readline()).items()}
+    return {file.name: content}
+
+
+def test_a_browser_build_holds_no_terminal_capability(built):
+    shipped = {}
+    for file in [core_wheel(), *(built / name for name in files_in(built))]:
+        shipped |= unpacked(file)
+    assert [
+        name for name, data in shipped.items() if b"pagehand_native" in name.encode() + data
+    ] == []
+    core = {name: content for name, content in shipped.items() if "pagehand/" in name}
+    # The search sees into both the runtime's bytecode and the slim wheel's source.
+    assert {Path(name).suffix for name in core if "/session/" in name} == {".py", ".pyc"}
+    for name, content in core.items():
         for capability in (b"subprocess", b"popen", b"run_command", b"prompt_toolkit"):
             assert capability not in content, name
 

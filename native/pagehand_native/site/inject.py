@@ -1,6 +1,7 @@
 """Adds the widget's two tags to pages, and leaves every other byte of them as it was."""
 
 import codecs
+import os
 import posixpath
 import re
 import shutil
@@ -41,7 +42,7 @@ def inject_site(site: Path) -> int:
         before = file.read_bytes()
         after = inject_page(before, path.as_posix())
         if after != before:
-            draft = file.with_name(".pagehand-draft")
+            draft = file.with_name(f".pagehand-{os.getpid()}")
             draft.write_bytes(after)
             shutil.copymode(file, draft)
             draft.replace(file)

@@ -1,0 +1,93 @@
+"""The MkDocs plugin and the Sphinx extension, on real builds."""
+
+import subprocess
+import sys
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.support.panel import Widget
+from tests.support.sites import write_files
+
+ADMIN = "The admin dashboard listens on port 7421."
+QUESTION = "Which port does the admin dashboard use?"
+MKDOCS = """
+    site_name: Lantern
+    site_url: {url}
+    theme:
+      name: material
+      font: false
+      features: [navigation.instant, navigation.footer]
+    plugins: [search, pagehand]
+"""
+MARKDOWN = {
+    "docs/index.md": "# Lantern\n\nLantern shares photographs with your family.",
+    "docs/admin.md": f"# Administration\n\n## The dashboard\n\n{ADMIN}",
+}
+SPHINX = {
+    "conf.py": 'extensions = ["pagehand_native.plugins.sphinx"]',
+    "index.rst": "Lantern\n=======\n\nPhotographs.\n\n.. toctree::\n\n   guide/admin",
+    "guide/admin.rst": f"Administration\n==============\n\nThe dashboard\n-------------\n\n{ADMIN}",
+}
+
+
+def generate(*arguments):
+    command = [sys.executable, "-m", *arguments]
+    return subprocess.run(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
+
+
+def mkdocs(folder):
+    return generate("mkdocs", "build", "--strict", "--config-file", folder / "mkdocs.yml")
+
+
+def sphinx(folder, builder="html"):
+    return generate("sphinx", "-W", "-b", builder, folder, folder / builder)
+
+
+def test_material_keeps_the_chat_through_instant_navigation_and_shortcuts(tmp_path, serve, page):
+    host = serve(tmp_path / "site", prefix="/lantern/")
+    result = mkdocs(write_files(tmp_path, {**MARKDOWN, "mkdocs.yml": MKDOCS.format(url=host.url)}))
+    assert result.returncode == 0, result.stdout
+    page.goto(host.url)
+    page.evaluate("window.sameDocument = true")
+    widget = Widget(page).open()
+
+    # Each of these keys would open Material's search, or turn the page.
+    widget.box.press_sequentially("s/f n.p,")
+    expect(widget.box).to_have_value("s/f n.p,")
+    expect(page.locator("#__search")).not_to_be_checked()
+    widget.send("Can I share photographs with my family?")
+    expect(widget.log).to_contain_text("Lantern shares photographs")
+
+    page.locator(".md-sidebar--primary").get_by_role("link", name="Administration").click()
+    expect(page.locator("article h1")).to_have_text("Administration")
+    assert page.evaluate("window.sameDocument")
+    widget.send(QUESTION)
+    widget.log.get_by_role("link", name="The dashboard").first.click()
+    expect(page.locator(":target")).to_have_text("The dashboard")
+    expect(widget.log).to_contain_text("Lantern shares photographs")
+
+
+def test_sphinx_gives_each_page_one_working_widget(tmp_path, serve, page):
+    write_files(tmp_path, SPHINX)
+    for _ in range(2):  # The second build is incremental.
+        result = sphinx(tmp_path)
+        assert result.returncode == 0, result.stdout
+    host = serve(tmp_path / "html")
+    widget = Widget(page).open(f"{host.url}guide/admin.html")
+    widget.send(QUESTION)
+    link = widget.log.get_by_role("link", name="The dashboard").first
+    expect(link).to_have_attribute("href", f"{host.url}guide/admin.html#the-dashboard")
+
+
+def test_sphinx_leaves_other_formats_alone(tmp_path):
+    assert sphinx(write_files(tmp_path, SPHINX), "text").returncode == 0
+    assert not (tmp_path / "text" / "pagehand").exists()
+
+
+@pytest.mark.parametrize("generator", [mkdocs, sphinx])
+def test_an_error_in_the_agent_beside_the_configuration_fails_the_build(generator, tmp_path):
+    config = {"mkdocs.yml": "site_name: Lantern\nplugins: [pagehand]", "agent.py": "def broken(:"}
+    result = generator(write_files(tmp_path, {**MARKDOWN, **SPHINX, **config}))
+    assert result.returncode != 0
+    assert "agent.py is not valid Python" in result.stdout
