@@ -227,6 +227,25 @@ async def test_schemas_as_pydantic_writes_them():
     assert schema == Home.model_json_schema()
 
 
+@pytest.mark.parametrize(
+    ("final", "output_tool", "choice"),
+    [
+        (False, None, None),
+        (True, None, {"type": "none"}),
+        (False, "a", {"type": "any"}),
+        (True, "a", {"type": "tool", "name": "a"}),
+    ],
+)
+async def test_calls_are_free_forbidden_or_required(final, output_tool, choice):
+    request = replace(HELLO, tools=[ToolSpec("a", "", {})], final=final, output_tool=output_tool)
+    assert (await play(adapter("Anthropic"), request=request)).body.get("tool_choice") == choice
+    thinker = Anthropic("m", URL, options={"thinking": {"type": "adaptive"}})
+    assert (await play(thinker, request=request)).body.get("tool_choice") in (
+        None,
+        {"type": "none"},
+    )
+
+
 async def test_options_add_and_remove_fields_but_do_not_lift_the_cap():
     options = {"generationConfig": {"temperature": 0, "maxOutputTokens": 999}}
     played = await play(

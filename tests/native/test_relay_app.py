@@ -157,6 +157,8 @@ async def test_a_body_that_is_no_request_is_refused(start):
     relay = await start(relayed(costing(1)))
     for body in (b"", b"\xff", b"[]", b"[" * 100_000):
         assert (await relay.post("/", content=body)).status_code == 400
+    orphan = {"role": "tool", "call_id": "1", "name": "today", "text": ""}
+    assert (await ask(relay, messages=[*ASK["messages"], orphan])).status_code == 400
 
 
 async def test_only_named_origins_are_served(start):

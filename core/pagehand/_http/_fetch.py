@@ -58,6 +58,8 @@ class _Exchange:
                 raise Stalled(self._stall) from None
             if "Agent(origins=" in error.message:  # The worker's own guard names the remedy.
                 raise NetworkError(error.message.rstrip(".")) from None
+            if getattr(getattr(js, "navigator", None), "onLine", True) is False:
+                raise NetworkError("this device is offline") from None
             # Browsers hide the cause, and for a malformed header they quote its value.
             raise NetworkError("it is unreachable, or does not allow this site (CORS)") from None
         finally:

@@ -4,13 +4,15 @@ from collections.abc import AsyncGenerator, AsyncIterator, Iterator, Mapping
 from contextlib import aclosing, asynccontextmanager, contextmanager
 from functools import cache
 from http.cookiejar import CookieJar, DefaultCookiePolicy
+from urllib.request import getproxies
 
 import httpx
 
 from ._response import NetworkError, Response, Stalled
 
-# Loading the root certificates takes longer than all the rest of a request.
+# Loading root certificates and searching the environment are too slow to do at every request.
 _tls = cache(httpx.create_ssl_context)
+_proxies = cache(getproxies)
 _NO_COOKIES = CookieJar(DefaultCookiePolicy(allowed_domains=()))
 
 
@@ -25,7 +27,9 @@ async def send(
 ) -> AsyncIterator[Response]:
     # A client for each request: nothing outlives an event loop, and httpx's pool, which scans
     # all its connections at every request, stays small on a busy relay.
-    async with httpx.AsyncClient(verify=_tls(), timeout=stall, cookies=_NO_COOKIES) as client:
+    async with httpx.AsyncClient(
+        verify=_tls(), timeout=stall, cookies=_NO_COOKIES, trust_env=bool(_proxies())
+    ) as client:
         with _as_network_error(stall):
             request = client.build_request(method, url, headers=headers, content=body)
             reply = await client.send(request, stream=True, follow_redirects=follow_redirects)

@@ -108,6 +108,13 @@ def checked_url(url: str) -> str:
     return url
 
 
+def tool_choice(request: ModelRequest, *, none: Any, any_tool: Any, output_tool: Any) -> Any:
+    """Which of a format's three constraints on tool calls applies. None leaves the model free."""
+    if request.output_tool:  # The answer is itself a call, so plain text is never wanted.
+        return output_tool if request.final else any_tool
+    return none if request.final and request.tools else None
+
+
 def kept(part: Part, *names: str) -> dict[str, str]:
     """These strings of a part's opaque data.
 

@@ -16,7 +16,7 @@ from ..session import (
     Tokens,
     ToolCall,
 )
-from ._adapter import Adapter, Json, kept, present
+from ._adapter import Adapter, Json, kept, present, tool_choice
 from ._schema import Schema, portable
 from ._stream import Finish, Reader, finished_arguments
 
@@ -72,12 +72,15 @@ class Anthropic(Adapter):
             "max_tokens": request.max_output_tokens
             or self.options.get("max_tokens", _DEFAULT_MAX_TOKENS),
             "stream": True,
+            "tool_choice": tool_choice(
+                request,
+                none={"type": "none"},
+                any_tool={"type": "any"},
+                output_tool={"type": "tool", "name": request.output_tool},
+            ),
         }
-        if tools and request.final:
-            if not request.output_tool:
-                body["tool_choice"] = {"type": "none"}
-            elif not self.options.get("thinking"):  # A thinking model cannot be forced.
-                body["tool_choice"] = {"type": "tool", "name": request.output_tool}
+        if self.options.get("thinking") and request.output_tool:  # It cannot then be forced.
+            del body["tool_choice"]
         if request.output_schema:
             schema = portable(request.output_schema, _for_output)
             body["output_config"] = {"format": {"type": "json_schema", "schema": schema}}

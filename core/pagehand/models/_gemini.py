@@ -18,7 +18,7 @@ from ..session import (
     Tokens,
     ToolCall,
 )
-from ._adapter import UNSIGNED, Adapter, Json, kept, present
+from ._adapter import UNSIGNED, Adapter, Json, kept, present, tool_choice
 from ._schema import Schema, portable
 from ._stream import Finish, Reader
 
@@ -58,10 +58,13 @@ class Gemini(Adapter):
             for tool in request.tools
         ]:
             body["tools"] = [{"functionDeclarations": declarations}]
-            if request.final:
-                named = {"mode": "ANY", "allowedFunctionNames": [request.output_tool]}
-                calling = named if request.output_tool else {"mode": "NONE"}
-                body["toolConfig"] = {"functionCallingConfig": calling}
+        if calling := tool_choice(
+            request,
+            none={"mode": "NONE"},
+            any_tool={"mode": "ANY"},
+            output_tool={"mode": "ANY", "allowedFunctionNames": [request.output_tool]},
+        ):
+            body["toolConfig"] = {"functionCallingConfig": calling}
         if request.output_schema:
             config["responseMimeType"] = "application/json"
             config["responseJsonSchema"] = portable(request.output_schema, _reworded)

@@ -16,7 +16,7 @@ from ..session import (
     Tokens,
     ToolCall,
 )
-from ._adapter import UNSIGNED, Adapter, Json, kept, present
+from ._adapter import UNSIGNED, Adapter, Json, kept, present, tool_choice
 from ._schema import portable
 from ._stream import Finish, Reader, finished_arguments
 
@@ -60,10 +60,15 @@ class OpenAIChat(Adapter):
             "stream_options": None if self._host in _MISTRAL else {"include_usage": True},
             "max_completion_tokens" if is_openai else "max_tokens": request.max_output_tokens,
             "tools": tools or None,
+            "tool_choice": tool_choice(
+                request,
+                none="none",
+                any_tool="required",
+                output_tool={"type": "function", "function": {"name": request.output_tool}},
+            ),
         }
-        if tools and request.final:
-            named = {"type": "function", "function": {"name": request.output_tool}}
-            body["tool_choice"] = named if request.output_tool else "none"
+        if self._host == _DEEPSEEK and request.output_tool:  # Its thinking mode cannot be forced.
+            del body["tool_choice"]
         if request.output_schema:
             schema = {"name": "output", "schema": portable(request.output_schema)}
             body["response_format"] = {"type": "json_schema", "json_schema": schema}

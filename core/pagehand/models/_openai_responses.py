@@ -14,7 +14,7 @@ from ..session import (
     Tokens,
     ToolCall,
 )
-from ._adapter import Adapter, Json, kept, present
+from ._adapter import Adapter, Json, kept, present, tool_choice
 from ._schema import portable
 from ._stream import Finish, Reader, finished_arguments
 
@@ -62,10 +62,13 @@ class OpenAIResponses(Adapter):
             "stream": True,
             "store": False,
             "include": ["reasoning.encrypted_content"],
+            "tool_choice": tool_choice(
+                request,
+                none="none",
+                any_tool="required",
+                output_tool={"type": "function", "name": request.output_tool},
+            ),
         }
-        if tools and request.final:
-            named = {"type": "function", "name": request.output_tool}
-            body["tool_choice"] = named if request.output_tool else "none"
         if request.output_schema:
             schema = {"name": "output", "schema": portable(request.output_schema), "strict": False}
             body["text"] = {"format": {"type": "json_schema", **schema}}

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Awaitable, Callable
 from contextlib import aclosing
-from dataclasses import asdict, replace
+from dataclasses import replace
 from typing import Any
 
 from pydantic import ValidationError
@@ -13,6 +13,7 @@ from pagehand.models._errors import ProviderError
 from pagehand.models._fallback import Fallback, Stream
 from pagehand.models._relay import RelayRequest, relays_in
 from pagehand.session import ErrorKind, Model, ModelError, ModelRequest
+from pagehand.session._transcript import check_history
 
 from ._admission import Reservation, log
 from ._refusal import Refusal
@@ -69,11 +70,14 @@ class Declared:
             )
         agent, upstream, cap = self._agents[asked.agent]
         try:
+            check_history(asked.messages)
             request = await agent.request(
                 asked.messages, purpose=asked.purpose, tools=asked.tools, final=asked.final
             )
         except ValueError as error:
-            raise Refusal(400, "request", str(error)) from None
+            hint = " A page's tool is declared with page_tool(), an MCP server's with mcp_tools()."
+            undeclared = not agent.tools_by_name.keys() >= set(asked.tools)
+            raise Refusal(400, "request", f"{error}{hint if undeclared else ''}") from None
         return upstream, replace(request, max_output_tokens=cap)
 
 
@@ -94,7 +98,8 @@ def _parse(body: bytes) -> RelayRequest:
 
 def most_tokens(request: ModelRequest, body: bytes) -> int:
     """A bound that needs no tokenizer: a token stands for at least one byte."""
-    definition = [request.instructions, request.output_schema, *map(asdict, request.tools)]
+    tools = [(tool.name, tool.description, tool.parameters) for tool in request.tools]
+    definition = [request.instructions, request.output_schema, *tools]
     prompt = len(body) + len(json.dumps(definition)) + _FRAMING_TOKENS
     return prompt + (request.max_output_tokens or 0)
 
