@@ -21,12 +21,12 @@ from pathlib import Path
 
 from playwright.sync_api import sync_playwright
 
-ROOT = Path(__file__).resolve().parent.parent
-sys.path.insert(0, str(ROOT))
+sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
 from pagehand._search import Site
 from pagehand_native.chromium import launch_options
 from pagehand_native.index import open_site
 from pagehand_native.index.evaluation import Finding, ask, read_questions, totals
+from scripts.cache import ROOT
 from tests.support.indexed import index_site
 from tests.support.python_worker import Python, write_runtime
 from tests.support.static import StaticHost

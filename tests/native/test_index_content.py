@@ -76,6 +76,11 @@ def test_an_api_entry_is_a_section_that_ends_with_its_list(tmp_path):
     ]
 
 
+def test_raised_numbers_do_not_join_their_neighbours(tmp_path):
+    body = '<p>10<sup>3</sup> in 2<sup><a class="footnote-ref" href="#n">1</a></sup> days'
+    assert sections(tmp_path, body) == [("", "Title", "10^3 in 2 days")]
+
+
 def test_a_note_does_not_start_a_section(tmp_path):
     body = '<h2 id="a">A</h2><div class="note"><h3>Note</h3><p>Careful.</p></div>'
     assert sections(tmp_path, body) == [("a", "A", "Note\nCareful.")]

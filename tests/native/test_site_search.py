@@ -126,6 +126,21 @@ def test_the_same_pages_give_the_same_index(built, tmp_path):
     assert (built / "pagehand" / build_index(built, tmp_path).index).is_dir()
 
 
+async def test_a_site_without_text_finds_nothing(tmp_path, capsys):
+    site = open_site(index_site(tmp_path, {"index.html": "<div id=app></div>"}))
+    assert "search will find nothing" in capsys.readouterr().err
+    assert (await site.search("anything here"), await site.read("/")) == ([], None)
+
+
+async def test_a_page_has_the_language_of_its_text(tmp_path):
+    german = "Wie kann ich das Haus und die Gärten mit einer Karte bezahlen?"
+    pages = {"de.html": html_page("Kasse", german), "en.html": html_page("Tools", "The bin folder")}
+    site = open_site(index_site(tmp_path, pages))
+    assert await urls(site, "Häuser") == ["de.html"]
+    assert await urls(site, "Wie kann ich einen Kuchen backen?") == []
+    assert await urls(site, "Where is the bin?") == ["en.html"]
+
+
 def test_a_folder_without_pages_is_refused(tmp_path):
     with pytest.raises(UserError, match="has no HTML page"):
         build_index(tmp_path, tmp_path)
@@ -213,6 +228,13 @@ async def test_search_answers_know_the_visitors_page(built):
 async def test_search_answers_without_a_site_say_what_to_do():
     with pytest.raises(RunError, match="No site is attached"):
         await with_default_model(Agent()).run("family")
+
+
+def test_only_agents_that_may_give_search_answers_gain_the_tools():
+    model = ScriptedModel([])
+    assert not with_default_model(Agent(model=model)).tools
+    offered = with_default_model(Agent(model=model, inference=[SearchAnswers()]))
+    assert [tool.name for tool in offered.tools] == ["search_site", "read_page"]
 
 
 async def test_a_model_gets_sources_and_corrections(built):

@@ -41,7 +41,7 @@ class Meta(TypedDict):
     listings: list[int]  # pages that are mostly links
     release_notes: list[int]
     initials: str  # those that have a spelling file
-    stop_words: list[str]
+    stop_words: dict[str, list[str]]  # by language, English first
     filler_words: list[str]  # count for less than others
 
 
@@ -94,7 +94,6 @@ class Index:
         self.passage_count = meta["page_starts"][-1]
         self.page_count = len(meta["page_starts"]) - 1
         self.page_of = [page for page in range(self.page_count) for _ in self.passages_of(page)]
-        self.stop_words = frozenset(meta["stop_words"])
         self._folder = folder
         self._loads: dict[str, asyncio.Future[Any]] = {}
 

@@ -52,7 +52,11 @@ async def terms_of(question: str, index: Index) -> list[Term]:
         wanted[word] = Term(word, whole=True, slight=slight)
         for part in parts:
             wanted.setdefault(part, Term(part, whole=False))
-    terms = [term for term in wanted.values() if term.word not in index.stop_words]
+    # The question's language is the one that has most of its words as stop words.
+    lists = index.meta["stop_words"]
+    likeliest = max(lists.values(), key=lambda listed: len(wanted.keys() & listed))
+    stop_words = {*lists["en"], *likeliest}
+    terms = [term for term in wanted.values() if term.word not in stop_words]
     if not terms and len(typed) <= 2:  # Not a sentence but a keyword, such as `with` or `not in`.
         terms = list(wanted.values())
     if len(terms) > MOST_TERMS:  # A pasted traceback says most at its two ends.
@@ -96,7 +100,7 @@ async def _other_form(word: str, index: Index) -> tuple[str, Entry] | None:
         if len(stem) < (3 if ending == "s" else 4) or (cut == 4 and ending[0] != stem[-1]):
             break  # Four letters come off only as in ship-ping.
         could_be_ending = not ending.isascii() or not set(ending).isdisjoint("aeiouysn")
-        if could_be_ending and stem not in index.stop_words and (found := await index.stem(stem)):
+        if could_be_ending and (found := await index.stem(stem)):
             return found
     return None
 

@@ -114,7 +114,8 @@ def with_site_search(agent: Agent) -> Agent:
 
 
 def with_default_model(agent: Agent) -> Agent:
-    """The agent, giving search answers if it has no model."""
-    if agent.model is not None:
-        return agent
-    return replace(with_site_search(agent), model=SearchAnswers())
+    """The agent as a host runs it: with search answers if it has no model, and their tools."""
+    if agent.model is None:
+        agent = replace(agent, model=SearchAnswers())
+    searches = any(isinstance(each, SearchAnswers) for each in (agent.model, *agent.inference))
+    return with_site_search(agent) if searches else agent

@@ -39,7 +39,7 @@ def run(args: argparse.Namespace) -> int:
                 print(json.dumps(results), flush=True)
             else:
                 shown = [f"{h.title}\n{h.url}\n{textwrap.indent(h.text, '    ')}" for h in hits]
-                print(_without_controls("\n\n".join(shown) or "Nothing found."))
+                print(_printable("\n\n".join(shown) or "Nothing found."))
     return 0
 
 
@@ -47,5 +47,7 @@ def _input_lines() -> Iterable[str]:
     return (line.decode("utf-8-sig", "replace") for line in sys.stdin.buffer)
 
 
-def _without_controls(text: str) -> str:
-    return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", "", text)
+def _printable(text: str) -> str:
+    """Without control characters, or those that the output's encoding lacks, as in a pipe on Windows."""
+    text = re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", "", text)
+    return text.encode(sys.stdout.encoding, "replace").decode(sys.stdout.encoding)

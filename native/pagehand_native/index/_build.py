@@ -37,12 +37,14 @@ def build_index(
     console = Console(stderr=True)
     with Progress(console=console, transient=True, disable=not console.is_terminal) as progress:
         paths = html_files(site, exclude)
-        pages = read_pages(site, progress.track(paths, description="Reading pages"))
-        if not pages:
+        if not paths:
             raise UserError(
-                f"{site} has no HTML page with text to index. Name the folder that your site "
-                "generator wrote, and check --exclude and the pages' noindex tags."
+                f"{site} has no HTML page to index. Name the folder that your site generator "
+                "wrote, and check --exclude."
             )
+        pages = read_pages(site, progress.track(paths, description="Reading pages"))
+        if not pages:  # An agent may live on an empty page, and use only tools of its own.
+            console.print("No page has text that may be indexed, so search will find nothing.")
         writer = Writer({page.language for page in pages})
         for page in progress.track(pages, description="Indexing"):
             writer.add(page)

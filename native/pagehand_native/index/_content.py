@@ -20,7 +20,8 @@ _MAIN = (
 _NEVER_TEXT = """script, style, template, noscript, svg, iframe, button, select, textarea, dialog,
     rt, annotation, [data-pagefind-ignore],
     [hidden]:not([role=tabpanel], [hidden=until-found]), [aria-hidden=true]:not([role=tabpanel]),
-    .linenos, .lineno, .lnt, .ln, .sr-only, .visually-hidden, .viewcode-link"""
+    .linenos, .lineno, .lnt, .ln, .sr-only, .visually-hidden, .viewcode-link,
+    .footnote-ref, .footnote-backref, [data-footnote-ref], [role=doc-noteref], [role=doc-backlink]"""
 _NAVIGATION = """nav, [role=navigation], [role=search], [role=banner], [role=contentinfo],
     .navheader, .navfooter, .breadcrumb, .breadcrumbs, .skip-link, .sphinxsidebar,
     .theme-doc-footer, .theme-doc-toc-mobile"""
@@ -50,11 +51,14 @@ def content_of(html: bytes) -> Content | None:
         _absorb_permalink(link)
     for line_break in main.css("br"):
         line_break.replace_with("\n")
+    for exponent in main.css("sup"):  # Or 10³ would be quoted as 103.
+        if exponent.text()[:1].isdigit():
+            exponent.insert_before("^")
 
     sections = sections_of(main)
     links = [(link.attrs["href"] or "", link.text()) for link in main.css("a[href]")]
     _drop_link_bars(sections, {text.strip() for _, text in links})
-    language = (tree.root.attrs.get("lang") or "en").lower().replace("_", "-").partition("-")[0]
+    language = (tree.root.attrs.get("lang") or "").lower().replace("_", "-").partition("-")[0]
     return Content(_title(tree, main), language, sections, links)
 
 
@@ -83,7 +87,8 @@ def _main(body: LexborNode) -> LexborNode:
 
 def _is_full_of_links(node: LexborNode) -> bool:
     linked = sum(len(text_of(link)) for link in node.css("a[href]"))
-    return linked > 0.5 * len(text_of(node)) and not node.css_first("h1:not(:has(a), a > *)")
+    has_page_title = node.css_first("h1:not(:has(a), a > *)")  # A linked one is the site's logo.
+    return linked > 0.5 * len(text_of(node)) and not has_page_title
 
 
 def _remove(within: LexborNode, nodes: list[LexborNode]) -> None:

@@ -15,6 +15,7 @@ from pagehand._search import Passage
 
 from ..errors import UserError
 from ._content import Content, content_of
+from ._languages import language_of
 from ._passages import passages_of
 
 LARGEST_PAGE = 50_000_000
@@ -119,7 +120,7 @@ def _page(path: str, content: Content) -> Page:
     return Page(
         path,
         title,
-        content.language,
+        language_of(content.language, " ".join(passage.text for passage, _ in found[:4])),
         passages=[passage for passage, _ in found],
         contexts=[context for _, context in found],
         is_listing=mostly_links or bool(_LISTING.search(path)),

@@ -16,8 +16,8 @@ import Stemmer
 from pagehand._search._index import VERSION, WEIGHT_OF_ONE_USE, Entry, Meta
 from pagehand._search._words import fold, is_unspaced, tokens
 
+from ._languages import FILLER_WORDS, STOP_WORDS
 from ._pages import Page
-from ._stop_words import FILLER_WORDS, STOP_WORDS
 
 # A stem lists only its strongest uses, so what a query fetches stops growing with the site.
 MOST_POSTINGS = 4_000
@@ -51,12 +51,19 @@ class _Stems(dict[str, tuple[str, ...]]):
 
     def _stem_of(self, word: str) -> str | None:
         form = fold(word)
-        if form not in self._forms and form not in self._stop_words:
+        if form in self._stop_words:
+            return None
+        if form not in self._forms:
             self._forms[form] = fold(self._stem(word)) if word.isalpha() else form
-        return self._forms.get(form)
+        return self._forms[form]
 
     def count(self, text: str) -> Counter[str]:
         return Counter(chain.from_iterable(map(self.__getitem__, text.split())))
+
+    def keywords(self, heading: str) -> frozenset[str]:
+        """In a short heading a stop word can be the subject: "The with statement"."""
+        words = fold(heading).split()
+        return self._stop_words.intersection(words if len(words) <= 3 else ())
 
 
 class _Postings(defaultdict[str, "array[int]"]):
@@ -76,10 +83,16 @@ class _Postings(defaultdict[str, "array[int]"]):
 
 class Writer:
     def __init__(self, languages: set[str]) -> None:
-        listed = " ".join(STOP_WORDS.get(language, "") for language in languages | {"en"})
-        self._stop_words = frozenset(fold(listed).split())
+        # Kept apart, since one language's stop word is another's subject: die, bin, os.
+        self._stop_words = {
+            language: fold(STOP_WORDS.get(language, "")).split()
+            for language in ("en", *sorted(languages))
+        }
         self._forms: dict[str, str] = {}
-        self._stems = {each: _Stems(each, self._forms, self._stop_words) for each in languages}
+        self._stems = {
+            language: _Stems(language, self._forms, frozenset(words + self._stop_words["en"]))
+            for language, words in self._stop_words.items()
+        }
         self._in_passages = _Postings()
         self._in_labels = _Postings()
         self._pages: list[Page] = []
@@ -93,7 +106,7 @@ class Writer:
             weights = {stem: round(count * one_use) or 1 for stem, count in uses.items()}
             for stem in stems.count(f"{page.title} {context}"):
                 weights[stem] = weights.get(stem, 0) + WEIGHT_OF_ONE_USE // 2
-            for stem in chain(stems.count(passage.heading), self._keywords(passage.heading)):
+            for stem in chain(stems.count(passage.heading), stems.keywords(passage.heading)):
                 weights[stem] = weights.get(stem, 0) + WEIGHT_OF_ONE_USE * _HEADING_USES
             for stem, weight in weights.items():
                 self._in_passages[stem].extend((self._passage_count, weight))
@@ -108,17 +121,12 @@ class Writer:
             self._in_labels[stem].extend((len(self._pages), weight))
         self._pages.append(page)
 
-    def _keywords(self, heading: str) -> set[str]:
-        """In a short heading a stop word can be the subject: "The with statement"."""
-        words = fold(heading).split()
-        return set(words) & self._stop_words if len(words) <= 3 else set()
-
     def write(self, folder: Path) -> None:
         pages = self._pages
         first_words: list[str] = []
         for shard in _batches(self._entries(), _WORDS_FILE_CHARS):
             _save(folder / f"words-{len(first_words)}.bin", "{" + ",".join(shard) + "}")
-            first_words.append(next(iter(json.loads("{" + shard[0] + "}"))))
+            first_words.append(json.JSONDecoder().raw_decode(shard[0])[0] if shard else "")
 
         first_passages = [0]
         passages = (_json(passage) for page in pages for passage in page.passages)
@@ -138,7 +146,7 @@ class Writer:
             listings=[number for number, page in enumerate(pages) if page.is_listing],
             release_notes=[number for number, page in enumerate(pages) if page.is_release_notes],
             initials="".join(sorted(spelling)),
-            stop_words=sorted(self._stop_words),
+            stop_words=self._stop_words,
             filler_words=FILLER_WORDS.split(),
         )
         _save(folder / "meta.bin", _json(meta))

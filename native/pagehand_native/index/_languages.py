@@ -1,4 +1,4 @@
-"""The words of each language that shape a question and say nothing of its subject."""
+"""The words of each language that say nothing of a subject, and which language a page is in."""
 
 # Everyday English that people talk in and manuals avoid. Being rare on a site, it would pass for
 # the point of a question. It can be the point, so it counts for less instead of nothing.
@@ -45,3 +45,19 @@ STOP_WORDS = {
         мне могу можно мой мы на о он она от по почему при с сколько такое то у что чтобы это я""",
     "zh": "什么 怎么 怎样 如何 为什 可以 是否 哪里 哪个 一个 我们 请问 的 了 吗 呢 是 我 在 么",
 }
+
+_LISTS = {language: frozenset(words.split()) for language, words in STOP_WORDS.items()}
+
+
+def language_of(declared: str, sample: str) -> str:
+    """Themes declare English, or nothing, unless they are told otherwise. So the text decides."""
+    if declared not in ("", "en"):
+        return declared
+    words = set(sample.lower().split())
+    hits = {language: len(words & listed) for language, listed in _LISTS.items()}
+    likeliest = max(hits, key=hits.__getitem__)
+    if hits[likeliest] >= 4 + 2 * hits["en"]:
+        return likeliest
+    letters = list(filter(str.isalpha, sample))
+    is_latin = sum(map(str.isascii, letters)) >= 0.7 * len(letters)
+    return "en" if is_latin else "und"
