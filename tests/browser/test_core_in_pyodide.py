@@ -23,6 +23,16 @@ class Plugin:
             run_sync(test(**{name: pyfuncitem.funcargs[name] for name in names}))
             return True
 
+    @pytest.hookimpl(wrapper=True)
+    def pytest_fixture_setup(self, fixturedef):
+        if inspect.isasyncgenfunction(fixture := fixturedef.func):
+            def synchronous(**arguments):
+                steps = fixture(**arguments)
+                yield run_sync(anext(steps))
+                run_sync(anext(steps, None))
+            fixturedef.func = synchronous
+        return (yield)
+
     def pytest_runtest_logreport(self, report):
         self.passed += report.when == "call" and report.passed
 

@@ -12,9 +12,11 @@ from pathlib import Path
 
 import sitecustomize
 from pyodide.ffi import JsBuffer
+from pyodide.webloop import WebLoop
 
 from pagehand_runtime._http_clients import HttpClientPatcher
 from pagehand_runtime._packs import PackFinder
+from pagehand_runtime._timers import call_later
 
 AGENT_FOLDER = "/agent"
 
@@ -29,6 +31,7 @@ def preload() -> object:
 def begin(download: Callable[[str], JsBuffer]) -> None:
     """Make this start its own, whether or not it came from a snapshot."""
     random.seed()
+    WebLoop.call_later = call_later
     packs = json.loads(Path(__file__).with_name("packs.json").read_bytes())
     sys.meta_path.append(PackFinder(packs, download))
     sys.meta_path.insert(0, HttpClientPatcher())
