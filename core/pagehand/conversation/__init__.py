@@ -1,7 +1,8 @@
 """One history over many runs, which outlives the process that started it."""
 
-from ._conversation import Conversation, QueueFull, delete_chat, list_chats
-from ._pubsub import LocalPubSub, PubSub, Update
+from ._chats import delete_chat, list_chats
+from ._conversation import Conversation
+from ._pubsub import LocalPubSub, PubSub, QueueFull, Update
 from ._view import Head
 
 __all__ = [

@@ -4,30 +4,24 @@ It holds the store's lock only while there is work, so any tab or process can be
 """
 
 import asyncio
-import logging
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager, suppress
-from typing import Any, Generic, Literal, Self
+from typing import Generic, Literal, Self
 
 from .._agent.definition import Definition, Output
-from .._run.driver import Driver, cancel_and_wait
-from .._run.events import DeltaReceived, Result, RunEvent, conclude
+from .._run.driver import cancel_and_wait
+from .._run.events import Result, conclude
 from .._run.loop import drive
 from .._run.scope import RunScope, caller
-from ..session import Choice, Failure, Message, Model, OutOfTurn, Page, Question, Usage
+from ..session import Choice, Failure, Message, Model, OutOfTurn, Page, Progress, Usage
 from ..session._session import CANCELLED, check_prompt
 from ..store import Busy, Key, MemoryStore, SaveError, Store
-from ..store._journal import Journal, new_id
+from ..store._journal import new_id
+from ._driver import ChatDriver
 from ._ledger import ModelChosen, PromptQueued, PromptWithdrawn
-from ._pubsub import LocalPubSub, PubSub, Update
+from ._pubsub import Inbox, LocalPubSub, PubSub, QueueFull, Update
 from ._saved import SavedChat
 from ._view import Head, Prompt
-
-_UNREAD_UPDATES = 50_000
-
-
-class QueueFull(Exception):
-    """The prompt was not accepted, because too many are waiting."""
 
 
 class Conversation(Generic[Output]):
@@ -49,11 +43,9 @@ class Conversation(Generic[Output]):
         self._models = {each.id: each for each in [*models, self._preferred]}
         self._chat = self._new_chat(key)
         self._commands = asyncio.Lock()
-        self._changed = asyncio.Event()
+        self._inboxes: list[Inbox] = []
         self._working: asyncio.Task[None] | None = None
         self._scope: RunScope | None = None
-        self._held = False
-        """After a failed save, work stays held until `resume`, so that retrying only saves."""
         self._closed = False
 
     @classmethod
@@ -128,9 +120,14 @@ class Conversation(Generic[Output]):
         deadline = timeout.when() if timeout else None
         return None if deadline is None else deadline - asyncio.get_running_loop().time()
 
+    @property
+    def last_run(self) -> Progress | None:
+        """The latest run that has ended, even if another has begun."""
+        return self._chat.ledger.last_run
+
     def result(self) -> Result[Output]:
         """The latest run's result. Raises its `RunError` if it had none."""
-        progress = self._chat.ledger.last_run
+        progress = self.last_run
         if progress is None or self._chat.ledger.busy:
             raise OutOfTurn("No run has ended yet. Send a prompt and wait until the chat is idle.")
         return conclude(self.agent, progress, error=self._scope.error if self._scope else None)
@@ -196,8 +193,7 @@ class Conversation(Generic[Output]):
                 self._chat.ledger.session.cancel()
             await self._leave()
             self._chat = self._new_chat(self._chat.journal.key._replace(id=new_id()))
-            self._scope, self._held = None, False
-            self._notify()
+            self._scope = None
 
     async def retry_save(self) -> None:
         """Try the unconfirmed save again. It calls no model or tool: `resume` does that."""
@@ -215,12 +211,12 @@ class Conversation(Generic[Output]):
 
     async def wait(self) -> Head:
         """Return when nothing more happens without the caller. Raises a pending `SaveError`."""
-        while self._working and not self._held:
+        while self._working and not self._chat.held:
             if self._chat.status == "waiting":
                 await self._chat.flush()
                 if self._chat.status == "waiting":
                     break
-            await self._changed.wait()
+            await self._chat.changed.wait()
         if self._chat.error:
             raise self._chat.error
         return self.head
@@ -231,30 +227,18 @@ class Conversation(Generic[Output]):
 
         A slow reader never holds the run up. One that falls too far behind gets `QueueFull`.
         """
-        unread: asyncio.Queue[Update] = asyncio.Queue(_UNREAD_UPDATES)
-        lost = False
+        inbox = Inbox()
 
         def receive(update: Update) -> None:
-            nonlocal lost
             if update.chat == self.id:
-                lost = lost or unread.full()
-                if not lost:
-                    unread.put_nowait(update)
-                    self._notify()
-
-        async def read() -> AsyncIterator[Update]:
-            while not (self._closed and unread.empty()):
-                if not unread.empty():
-                    yield unread.get_nowait()
-                elif lost:
-                    raise QueueFull("Updates were read too slowly. Read the history, and go on.")
-                else:
-                    await self._changed.wait()
+                inbox.put(update)
 
         unsubscribe = self._pubsub.subscribe(self._chat.journal.key.namespace, receive)
+        self._inboxes.append(inbox)
         try:
-            yield read()
+            yield inbox
         finally:
+            self._inboxes.remove(inbox)
             unsubscribe()
 
     async def close(self) -> None:
@@ -262,7 +246,8 @@ class Conversation(Generic[Output]):
         async with self._commands:
             self._closed = True
             await self._leave()
-            self._notify()
+            for inbox in self._inboxes:
+                inbox.close()
 
     @asynccontextmanager
     async def _command(self, timed_out: Sequence[str] = ()) -> AsyncIterator[None]:
@@ -288,17 +273,18 @@ class Conversation(Generic[Output]):
     async def _proceed(self) -> None:
         chat = self._chat
         await chat.flush()
-        self._held = False
+        self._chat.held = False
         if self._working is None:
             self._start_or_rest()
-        self._notify()
+        self._chat.notify()
 
     def _start_or_rest(self) -> None:
         ledger = self._chat.ledger
         if ledger.busy and ledger.model in self._models:
             ledger.start_next()
             page = ledger.current.page if ledger.current else None
-            self._scope = RunScope(_ChatDriver(self), self.agent, self._data, page)
+            driver = ChatDriver(self._chat, self._models, self.agent.model)
+            self._scope = RunScope(driver, self.agent, self._data, page)
             self._working = asyncio.create_task(self._work(self._scope))
         else:
             self._working = None
@@ -307,18 +293,19 @@ class Conversation(Generic[Output]):
     async def _work(self, scope: RunScope) -> None:
         await drive(scope)
         async with self._commands:
-            if self._held:  # A command's save failed meanwhile. `resume` takes it from here.
+            if self._chat.held:  # A command's save failed meanwhile. `resume` takes it from here.
                 self._working = None
             else:
                 await self._chat.snapshot()
                 self._start_or_rest()
-            self._notify()
+            self._chat.notify()
 
     async def _leave(self) -> None:
         await self._stop_work()
         with suppress(SaveError):
             await self._chat.flush()
         self._chat.journal.unlock()
+        self._chat.notify()
 
     async def _stop_work(self) -> None:
         if self._scope:
@@ -328,76 +315,8 @@ class Conversation(Generic[Output]):
             self._working = None
 
     def _new_chat(self, key: Key) -> SavedChat:
-        return SavedChat(self._store, key, self.agent.rules, self._models, self._publish)
-
-    def _publish(self, update: Update) -> None:
-        self._held |= update.save_error is not None
-        try:
-            self._pubsub.publish(self._chat.journal.key.namespace, update)
-        except Exception:
-            logging.getLogger("pagehand").exception("An update could not be published.")
-        self._notify()
-
-    def _notify(self) -> None:
-        self._changed.set()
-        self._changed.clear()
+        return SavedChat(self._store, key, self.agent.rules, self._models, self._pubsub)
 
     def _require_open(self) -> None:
         if self._closed:
             raise OutOfTurn("This conversation is closed. Open it again by its id.")
-
-
-class _ChatDriver(Driver):
-    """Saves each step, and leaves questions open until someone calls `answer`."""
-
-    def __init__(self, owner: Conversation[Any]) -> None:
-        super().__init__(owner._chat.ledger.session)
-        self._owner, self._chat = owner, owner._chat
-        self.listeners.append(self._publish_delta)
-
-    @property
-    def model(self) -> Model | None:
-        model = self._owner._models[self._chat.ledger.model or ""]
-        return None if model is self._owner.agent.model else model
-
-    @property
-    def may_run_again(self) -> bool:
-        chat = self._chat
-        return chat.detached and chat.ledger.current_id in chat.unfinished_in_store
-
-    async def save(self) -> None:
-        while True:
-            while self._owner._held:
-                await self._owner._changed.wait()
-            with suppress(SaveError):
-                await self._chat.flush()
-            if not self._owner._held:
-                return
-
-    async def put(self, question: Question) -> None:
-        while question in self.session.questions:
-            await self._owner._changed.wait()
-
-    def _publish_delta(self, event: RunEvent) -> None:
-        if isinstance(event, DeltaReceived):
-            self._owner._publish(Update(self._owner.id, [event]))
-
-
-async def list_chats(store: Store, namespace: str = "") -> dict[str, Head | None]:
-    """Heads by id, latest first. One that is damaged or from a newer version is None."""
-    heads: dict[str, Head | None] = {}
-    for id, text in (await store.heads(namespace)).items():
-        heads[id] = None
-        with suppress(ValueError):
-            heads[id] = Head.model_validate_json(text)
-    return dict(sorted(heads.items(), key=lambda item: -item[1].updated if item[1] else 0))
-
-
-async def delete_chat(store: Store, id: str, namespace: str = "") -> None:
-    """Raises `Busy` while a run is going on in it."""
-    journal = Journal(store, Key(namespace, id))
-    await journal.lock()
-    try:
-        await store.delete(journal.key)
-    finally:
-        journal.unlock()

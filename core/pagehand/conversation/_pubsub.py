@@ -1,12 +1,20 @@
 """How a conversation's updates reach those who watch it."""
 
+import asyncio
 import logging
+from collections import deque
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Protocol, Self
 
 from .._run.events import RunEvent
 from ._view import Head, Item
+
+_UNREAD_UPDATES = 50_000
+
+
+class QueueFull(Exception):
+    """Too many prompts are waiting to run, or too many updates to be read."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,3 +66,34 @@ class LocalPubSub:
             self._listeners = [each for each in self._listeners if each is not subscription]
 
         return unsubscribe
+
+
+class Inbox:
+    """Updates that wait for a reader, who may be slow."""
+
+    def __init__(self) -> None:
+        self._unread: deque[Update] = deque()
+        self._arrived = asyncio.Event()
+        self._ending: Exception | None = None
+
+    def put(self, update: Update) -> None:
+        if len(self._unread) == _UNREAD_UPDATES:
+            self._ending = QueueFull("Updates were read too slowly. Read the history, and go on.")
+        if self._ending is None:
+            self._unread.append(update)
+        self._arrived.set()
+
+    def close(self) -> None:
+        self._ending = self._ending or StopAsyncIteration()
+        self._arrived.set()
+
+    def __aiter__(self) -> Self:
+        return self
+
+    async def __anext__(self) -> Update:
+        while not self._unread:
+            if self._ending:
+                raise self._ending
+            self._arrived.clear()
+            await self._arrived.wait()
+        return self._unread.popleft()

@@ -3,7 +3,7 @@
 import asyncio
 import logging
 import time
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 from contextlib import suppress
 
 from pydantic import ValidationError
@@ -12,7 +12,7 @@ from ..session import Rules
 from ..store import Key, SaveError, Store, Unreadable
 from ..store._journal import Journal
 from ._ledger import Checkpoint, Ledger, OwnEntry
-from ._pubsub import Update
+from ._pubsub import PubSub, Update
 from ._view import Head, Status
 
 _RECORDS_PER_SNAPSHOT = 64
@@ -25,16 +25,19 @@ class SavedChat:
         key: Key,
         rules: Rules,
         available_models: Collection[str],
-        publish: Callable[[Update], None],
+        pubsub: PubSub,
     ) -> None:
         self.journal = Journal(store, key)
         self.ledger = Ledger(rules)
         self.error: SaveError | None = None
+        self.held = False
+        """After a failed save, work stays held until a command, so that retrying only saves."""
+        self.changed = asyncio.Event()
         self.detached = False
         """Set once the visitor has chosen to go on without saving."""
         self.unfinished_in_store: set[str] = set()
         """The prompts that a later reader of the store would run."""
-        self._rules, self._available, self._publish = rules, available_models, publish
+        self._rules, self._available, self._pubsub = rules, available_models, pubsub
         self._staged: tuple[Update, set[str]] | None = None
         self._position = self._snapshot_position = 0
         self._saving = asyncio.Lock()
@@ -95,15 +98,28 @@ class SavedChat:
                     if not self.detached:
                         await self.journal.confirm()
                 except SaveError as error:
-                    self.error = error
-                    self._publish(Update(self.journal.key.id, save_error=str(error)))
+                    self.error, self.held = error, True
+                    self.publish(Update(self.journal.key.id, save_error=str(error)))
+                    self.notify()
                     raise
                 assert self._staged
                 (update, unfinished), self._staged, head_changed = self._staged, None, False
                 self._position += 1
                 if not self.detached:
                     self.unfinished_in_store = unfinished
-                self._publish(update)
+                self.publish(update)
+                self.notify()
+
+    def publish(self, update: Update) -> None:
+        try:
+            self._pubsub.publish(self.journal.key.namespace, update)
+        except Exception:
+            logging.getLogger("pagehand").exception("An update could not be published.")
+
+    def notify(self) -> None:
+        """Wake all who wait on `changed`."""
+        self.changed.set()
+        self.changed.clear()
 
     async def detach(self) -> None:
         journal = self.journal

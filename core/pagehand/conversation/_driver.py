@@ -1,0 +1,48 @@
+"""A conversation as the host of its runs."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+
+from .._run.driver import Driver
+from .._run.events import DeltaReceived, RunEvent
+from ..session import Model, Question
+from ..store import SaveError
+from ._pubsub import Update
+from ._saved import SavedChat
+
+
+class ChatDriver(Driver):
+    """Saves each step, and leaves questions open until someone calls `answer`."""
+
+    def __init__(self, chat: SavedChat, models: Mapping[str, Model], own: Model | None) -> None:
+        super().__init__(chat.ledger.session)
+        self._chat, self._models, self._own = chat, models, own
+        self.listeners.append(self._publish_delta)
+
+    @property
+    def model(self) -> Model | None:
+        chosen = self._models[self._chat.ledger.model or ""]
+        return None if chosen is self._own else chosen
+
+    @property
+    def may_run_again(self) -> bool:
+        chat = self._chat
+        return chat.detached and chat.ledger.current_id in chat.unfinished_in_store
+
+    async def save(self) -> None:
+        chat = self._chat
+        while True:
+            while chat.held:
+                await chat.changed.wait()
+            with suppress(SaveError):
+                await chat.flush()
+            if not chat.held:
+                return
+
+    async def put(self, question: Question) -> None:
+        while question in self.session.questions:
+            await self._chat.changed.wait()
+
+    def _publish_delta(self, event: RunEvent) -> None:
+        if isinstance(event, DeltaReceived):
+            self._chat.publish(Update(self._chat.journal.key.id, [event]))
