@@ -146,7 +146,10 @@ def test_what_every_worker_has_needs_no_download(collect, wheelhouse):
         ("open('prompt.txt')", r"prompt.txt.*include = \["),
         ("import os\nos.environ['PATH']", "no environment variables"),
         ("__import__('pagehand_' + 'native.sqlite')\n" + AGENT, "imports pagehand_native"),
-        (AGENT + "@tool\ndef f(x: Agent.mro): ...\nagent = Agent(tools=[f])", "agent.py"),
+        (
+            AGENT + "class X: ...\n@tool\ndef f(x: X): ...\nagent = Agent(tools=[f])",
+            "tool f has a type hint",
+        ),
         (
             AGENT + "from pagehand.models import OpenAIChat, Relay\n"
             "upstream = OpenAIChat('m', 'https://example.org', api_key='k3y' * 8)\n"

@@ -104,10 +104,16 @@ async def _build_schemas(agent: Agent[Any], agent_file: str) -> None:
     """They are otherwise built for a visitor's first question. Other tools' need the network."""
     for member in agent.family().values():
         functions = [each.name for each in member.tools if isinstance(each, FunctionTool)]
-        try:
-            await member.request([], tools=functions)
-        except Exception as error:
-            raise UserError(f"In {agent_file}, agent {member.name!r}: {error}") from error
+        for tools in [[], *([name] for name in functions)]:
+            try:
+                await member.request([], tools=tools)
+            except Exception as error:
+                what = f"the tool {tools[0]}" if tools else f"the output of {member.name}"
+                cause = str(error).partition("\n")[0]
+                raise UserError(
+                    f"In {agent_file}, {what} has a type hint with no JSON Schema. "
+                    f"Use JSON's types, dataclasses or pydantic models. {cause}"
+                ) from error
 
 
 def _refuse_adapter_keys(agent_file: str) -> None:
