@@ -5,6 +5,9 @@ python build.py test [--real-model]     run the checks and all tests
 python build.py test PYTEST_ARGS        run only what those arguments select
 python build.py bench [NAME [ARGS]]     run bench/NAME.py, or every benchmark
 python build.py dist                    make the wheels and the demo, ready to upload, in dist/
+
+With --model FILE, `demo` and `dist` put that GGUF file in the demo, in place of the default model
+that visitors would download from Hugging Face.
 """
 
 import hashlib

@@ -4,14 +4,22 @@ import html
 import re
 import shutil
 from pathlib import Path
+from string import Template
+from tempfile import TemporaryDirectory
 from urllib.parse import urlsplit
 
 from markdown_it import MarkdownIt
 from mdit_py_plugins.anchors import anchors_plugin
+from pygments import highlight
+from pygments.formatters import HtmlFormatter
+from pygments.lexers import get_lexer_by_name
 
+from pagehand.models import InBrowser
+from pagehand_native.errors import UserError
 from pagehand_native.site import build_site
 from scripts.cache import ROOT
 
+SOURCE = ROOT / "web" / "demo"
 PAGE = """\
 <!doctype html>
 <html lang="en">
@@ -19,37 +27,67 @@ PAGE = """\
 <meta charset="utf-8">
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <title>{title} · Pagehand</title>
-<link rel="icon" href="data:,">
+<link rel="icon" href="../icon.svg">
 <link rel="stylesheet" href="../demo.css">
 </head>
 <body>
-<nav aria-label="Manual"><a href="../index.html"><b>Pagehand</b></a>{links}</nav>
+<header class="bar">
+<a class="brand" href="../index.html"><img src="../icon.svg" alt="" width="26" height="26">
+Pagehand</a>
+</header>
+<div class="manual">
 <main>
 {body}</main>
+<nav aria-label="Manual">{links}</nav>
+</div>
 </body>
 </html>
 """
 
 
-def build_demo(site: Path) -> None:
+def build_demo(site: Path, model: Path | None = None) -> None:
+    """With `model`, the site hosts that GGUF file. Without, visitors get the default one."""
+    if model and not (model.is_file() and model.suffix == ".gguf"):
+        raise UserError(f"--model takes the path of a .gguf file, and {model} is not one.")
     shutil.rmtree(site / "docs", ignore_errors=True)
     shutil.copytree(ROOT / "docs", site / "docs", ignore=shutil.ignore_patterns("*.md"))
     _render_manual(site / "docs")
-    shutil.copy(ROOT / "web" / "index.html", site)
-    shutil.copy(ROOT / "web" / "demo" / "demo.css", site)
-    build_site(site, inject=True)
+    shutil.copytree(SOURCE, site, ignore=shutil.ignore_patterns("*.py", "__*"), dirs_exist_ok=True)
+
+    source = (SOURCE / "agent.py").read_text("utf-8")
+    with TemporaryDirectory() as folder:
+        if model:
+            shutil.copy(model, folder)
+            source = source.replace("InBrowser()", f'InBrowser("{model.name}")')
+        front = Template((ROOT / "web" / "index.html").read_text("utf-8")).substitute(
+            agent_source=_highlight(source, "python"),
+            model_id=html.escape((InBrowser(model) if model else InBrowser()).id),
+        )
+        (site / "index.html").write_text(front, "utf-8")
+        Path(folder, "agent.py").write_text(source, "utf-8")
+        build_site(site, Path(folder, "agent.py"), inject=True, offline=True)
+
+
+def _highlight(code: str, language: str, _attributes: str = "") -> str:
+    """Nothing, for a language left plain, has the Markdown renderer escape the code itself."""
+    if language not in ("python", "py", "js", "html"):
+        return ""
+    return highlight(code, get_lexer_by_name(language), HtmlFormatter(nowrap=True))
 
 
 def _render_manual(out: Path) -> None:
-    markdown = MarkdownIt("commonmark").enable("table").use(anchors_plugin, max_level=4)
-    pages = {file.stem: file.read_text("utf-8") for file in sorted((ROOT / "docs").glob("*.md"))}
+    markdown = MarkdownIt("commonmark", {"highlight": _highlight}).enable("table")
+    markdown.use(anchors_plugin, max_level=4)
+    files = sorted((ROOT / "docs").glob("*.md"), key=lambda f: (f.stem != "quickstart", f.stem))
+    pages = {file.stem: file.read_text("utf-8") for file in files}
     titles = {
         name: html.escape(text.partition("\n")[0].lstrip("# ")) for name, text in pages.items()
     }
-    links = "".join(f' <a href="{name}.html">{title}</a>' for name, title in titles.items())
+    links = "".join(f'<a href="{name}.html">{title}</a>\n' for name, title in titles.items())
     for name, text in pages.items():
         body = re.sub(r'(?<=<a) href="([^"]*)"', _link_within_site, markdown.render(text))
-        page = PAGE.format(title=titles[name], links=links, body=body)
+        marked = links.replace(f'"{name}.html"', f'"{name}.html" aria-current="page"')
+        page = PAGE.format(title=titles[name], links=marked, body=body)
         (out / f"{name}.html").write_text(page, "utf-8")
 
 

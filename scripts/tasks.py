@@ -1,5 +1,6 @@
 """The commands of build.py, run inside the environment that it has set up."""
 
+import argparse
 import shutil
 import subprocess
 import sys
@@ -20,15 +21,18 @@ CHECKS = [
     "ruff check",
     "ruff format --check",
     "mypy",
-    "lint-imports",
+    "lint-imports --no-cache",
     "npx biome check --error-on-warnings",
     "npx tsc",
 ]
+# A file's tests stay together, since they share builds, and the slow browser tests start first.
+IN_PARALLEL = ["--numprocesses=2", "--dist=loadfile", "--no-loadscope-reorder", "--durations=15"]
 
 
 def demo(arguments: list[str]) -> int:
     site = ROOT / ".cache" / "demo"
-    build_demo(site)
+    model, arguments = _demo_model(arguments)
+    build_demo(site, model)
     return cli.main(["serve", str(site), *arguments])
 
 
@@ -42,8 +46,7 @@ def test(arguments: list[str]) -> int:
         make()
     if "--real-model" in arguments and _run("python", "-m", "tests.support.llama"):
         return 1
-    workers = ["--numprocesses=2", "--dist=loadfile", "--durations=15"] if everything else []
-    status = _run("pytest", *workers, *arguments)
+    status = _run("pytest", *(IN_PARALLEL if everything else []), *arguments)
     for check in failed:
         print(f"FAILED: {check}")
     return status or len(failed)
@@ -62,19 +65,27 @@ def bench(arguments: list[str]) -> int:
 
 
 def dist(arguments: list[str]) -> int:
+    model, arguments = _demo_model(arguments)
     if arguments:
-        raise UserError("`dist` takes no arguments.")
+        raise UserError("`dist` takes no arguments but --model FILE.")
     out = ROOT / "dist"
     (out / "core").mkdir(parents=True, exist_ok=True)
     for old in [*out.glob("*.whl"), *out.glob("core/*.whl")]:
         old.unlink()
     wheel = Path(next(WheelBuilder(str(ROOT)).build(directory=str(out), versions=["standard"])))
     slim = Path(shutil.copy(core_wheel(), out / "core"))
-    build_demo(out / "demo")
+    build_demo(out / "demo", model)
     print(f"{wheel.relative_to(ROOT)}: install this with pip")
     print(f"{slim.relative_to(ROOT)}: the core alone, for micropip in any Pyodide")
     print(f"{Path('dist', 'demo')}: upload this folder to any static host")
     return 0
+
+
+def _demo_model(arguments: list[str]) -> tuple[Path | None, list[str]]:
+    parser = argparse.ArgumentParser(prog="build.py", add_help=False)
+    parser.add_argument("--model", type=Path)
+    known, others = parser.parse_known_args(arguments)
+    return known.model, others
 
 
 def _get_browser() -> None:

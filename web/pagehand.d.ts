@@ -34,6 +34,8 @@ export interface Agent {
   /** What a person has yet to answer, also from before a reload. */
   readonly questions: Question[];
   history(): Promise<Message[]>;
+  /** The agent file's `InBrowser` models. Until one is downloaded, it writes nothing. */
+  localModels(): Promise<LocalModel[]>;
   /** Ends the worker, and rejects whatever is under way. */
   close(): void;
 }
@@ -190,6 +192,25 @@ export interface PagehandChat extends HTMLElement, AgentOptions {
   send(text: string): Promise<void>;
   stop(): void;
   newChat(): Promise<void>;
+  /** Opens the choice of models, at "site", "openrouter", "key", "local" or a listed model's id. */
+  chooseModel(source?: string): Promise<void>;
+}
+
+/** An `InBrowser` model on this device. It fires "change", and its methods never reject. */
+export interface LocalModel extends EventTarget {
+  readonly id: string;
+  readonly name: string;
+  /** Where it is downloaded from. */
+  readonly host: string;
+  /** Its size with the engine, and how much of that is on this device. */
+  readonly bytes: number;
+  readonly loaded: number;
+  readonly state: "missing" | "downloading" | "ready";
+  readonly problem: "full" | "damaged" | "network" | "storage" | null;
+  /** Starts or resumes. Call it only once the visitor has agreed to the size. */
+  download(): Promise<void>;
+  cancel(): Promise<void>;
+  remove(): Promise<void>;
 }
 
 declare global {
@@ -203,6 +224,7 @@ declare global {
     "pagehand-send": CustomEvent<{ text: string }>;
     "pagehand-answer": CustomEvent<{ text: string; model: string }>;
     "pagehand-question": CustomEvent<Question>;
+    "pagehand-event": CustomEvent<RunEvent>;
     "pagehand-idle": CustomEvent<null>;
     "pagehand-error": CustomEvent<{ cause: string; message: string }>;
     "pagehand-feedback": CustomEvent<{

@@ -123,6 +123,11 @@ class PagehandChat extends HTMLElement {
     (await this.#load()).newChat();
   }
 
+  /** @param {string} [source] */
+  async chooseModel(source) {
+    (await this.#show(true)).chooseModel(source);
+  }
+
   /** @param {boolean} withFocus */
   async #show(withFocus) {
     this.#failure.remove();

@@ -1,4 +1,5 @@
 // `createAgent`: the agent without the widget. web/pagehand.d.ts says what each member does.
+import { localModels } from "../local-model/site.js";
 import { Client } from "./client.js";
 import { siteOf } from "./hint.js";
 import { newId } from "./notes.js";
@@ -40,6 +41,7 @@ export async function createAgent({ site, chat, onProgress, ...options } = {}) {
       await until(client, () => !client.chat.outbox.commands.length);
       return read(client, "history");
     },
+    localModels: () => localModels(client.python.manifest),
     close: () => client.close(),
   };
 }

@@ -42,6 +42,10 @@ export class SiteChat {
     return this.#state;
   }
 
+  get manifest() {
+    return this.#client.python.manifest;
+  }
+
   get closed() {
     return this.#client.signal.aborted;
   }
@@ -49,6 +53,13 @@ export class SiteChat {
   /** @type {Chat["subscribe"]} */
   subscribe(listener) {
     return this.#client.subscribe(() => listener());
+  }
+
+  /** @type {Chat["onEvent"]} */
+  onEvent(listener) {
+    return this.#client.subscribe((updates) => {
+      for (const event of updates.flatMap((update) => update.events)) listener(event);
+    });
   }
 
   /** @type {Chat["configure"]} */

@@ -1,5 +1,6 @@
 // What the widget's chat and `createAgent` have in common: one Python, the page's options, and
 // the chat that is open.
+import { generate } from "../local-model/site.js";
 import { Database } from "./database.js";
 import { BASE } from "./hint.js";
 import { MemoryDatabase } from "./memory.js";
@@ -45,6 +46,7 @@ export class Client {
         ...pageServices(() => this.#options),
         show: (text) => this.chat.show(text),
         memory: ([method, args]) => Reflect.get(this.database, method).apply(this.database, args),
+        localModel: (request, context) => generate(this.python.manifest, request, context),
         nearest: ([question, index]) => this.semantic?.nearest(question, index),
       },
       inUse: () => this.chat.needsWorker,

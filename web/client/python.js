@@ -20,6 +20,8 @@ const RELOAD = "This site has been updated. Reload the page to go on.";
  * @property {import("../semantic/index.js").SemanticEntry | null} semantic
  * @property {string[]} inference
  * @property {string} [relay]
+ * @property {{script: string}} [offline]
+ * @property {import("../local-model/index.js").Entry | null} [localModels]
  * @typedef {import("../runtime/python.js").Manifest & SiteManifest} Manifest
  */
 

@@ -118,8 +118,12 @@ export interface ListedChat {
 /** Methods that return nothing never throw: what goes wrong shows in `state`. */
 export interface Chat {
   readonly state: ChatState;
+  /** Undefined until it has been fetched. */
+  readonly manifest?: import("./python.js").Manifest;
   /** Calls `listener` after each change, maybe many times a frame. Returns how to stop. */
   subscribe(listener: () => void): () => void;
+  /** Calls `listener` with each of the loop's events. Returns how to stop. */
+  onEvent(listener: (event: import("../pagehand.d.ts").RunEvent) => void): () => void;
   /** The page's tools, instructions and inference. They replace those given before. */
   configure(options: AgentOptions): void;
   /** Starts Python ahead of the first prompt. */

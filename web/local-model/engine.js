@@ -30,6 +30,7 @@ let timer;
  * @param {Request} request
  * @param {import("../client/peer.js").CallContext} context
  * @param {ReadFiles} readFiles
+ * @returns {Promise<void>}
  */
 export function generate(request, context, readFiles) {
   const done = queue.then(() => complete(request, context, readFiles));

@@ -13,7 +13,7 @@ import { STRINGS } from "./strings.js";
  * @typedef {typeof STRINGS.en & Panel["strings"]} Strings
  */
 
-/** @type {import("./register.js").offline | undefined} */
+/** @type {typeof import("./register.js").offline | undefined} */
 let offline;
 /** @type {LocalModel[]} */
 let models = [];

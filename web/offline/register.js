@@ -66,7 +66,7 @@ async function activeWorker() {
   // Being nearer to the pages, ours would hide one that the site has added further up.
   if (theirs) await ours?.unregister();
   const registration = theirs ?? ours ?? (await serviceWorker.register(ROOT + SCRIPT));
-  const worker = registration.installing ?? registration.waiting ?? registration.active;
+  const worker = registration.active ?? registration.waiting ?? registration.installing;
   while (worker && worker.state !== "activated" && worker.state !== "redundant") {
     await new Promise((resolve) => worker.addEventListener("statechange", resolve, { once: true }));
   }

@@ -30,12 +30,13 @@ export class ModelChooser {
   #failure = "";
   #isChecking = false;
 
-  /** @param {import("./panel.js").Panel} panel */
-  constructor(panel) {
+  /** @param {import("./panel.js").Panel} panel @param {string} [source] to select */
+  constructor(panel, source) {
     this.#panel = panel;
     this.title = panel.strings.model;
     const { chosen, offered } = panel.chat.state.inference;
-    if (!chosen) return;
+    if (source) this.#source = source;
+    if (!chosen || source) return;
     if (chosen.provider === "listed") this.#source = chosen.id ?? "site";
     else if (offered.includes(chosen.provider)) this.#source = chosen.provider;
     else if (chosen.provider !== "local") [this.#source, this.#provider] = ["key", chosen.provider];
@@ -72,7 +73,7 @@ export class ModelChooser {
       openrouter: [PROVIDERS.openrouter.name, strings.openRouterDetail],
       key: [strings.ownKey, strings.ownKeyDetail],
       local: [strings.localServer, strings.localServerDetail],
-    }[source] ?? [modelName(source, strings), ""];
+    }[source] ?? [modelName(source, strings), /^browser.*?:(.*)/.exec(source)?.[1]];
     const pick = () => {
       this.#source = source;
       this.#failure = "";

@@ -1,6 +1,7 @@
 // What stands around the text box: the state of things that are no part of the conversation.
 
 import { html, nothing } from "lit/html.js";
+import { deviceNotices } from "../offline/notices.js";
 import { button, megabytes, notice, progress } from "./controls.js";
 import { icon } from "./icons.js";
 import { modelName } from "./model-chooser.js";
@@ -10,7 +11,7 @@ import { fill } from "./strings.js";
 
 /** @param {Panel} panel */
 export function notices(panel) {
-  return [problem, notSaved, modelNeeded, semantic].map((draw) => draw(panel));
+  return [problem, notSaved, modelNeeded, deviceNotices, semantic].map((draw) => draw(panel));
 }
 
 /** One line, which is always there, so that nothing moves under the pointer. @param {Panel} panel */

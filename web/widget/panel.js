@@ -71,6 +71,7 @@ export class Panel {
       if (this.#news.check() && !this.isOpen) this.#mount.launcher.classList.add("unread");
       this.update();
     });
+    this.chat.onEvent((event) => this.emit("event", event));
     this.configure();
   }
 
@@ -153,8 +154,9 @@ export class Panel {
     this.show();
   }
 
-  chooseModel() {
-    this.show(new ModelChooser(this));
+  /** @param {string} [source] */
+  chooseModel(source) {
+    this.show(new ModelChooser(this, source));
   }
 
   /** @param {Sheet} [sheet] the chat, if there is none @param {string} [focused] a selector */

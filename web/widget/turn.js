@@ -10,6 +10,9 @@ import { sourceCards } from "./sources.js";
 import { reasoningStep, toolStep } from "./steps.js";
 import english from "./strings/en.js";
 
+/** As in pagehand/models/_in_browser.py. */
+const WRITTEN_BY = "\n\n*Written by a small local model:*\n\n";
+
 /**
  * @typedef {import("../client/types.d.ts").Item} Item
  * @typedef {Extract<Item, {kind: "assistant"}>} Answer
@@ -61,17 +64,37 @@ export function userMessage(text, strings, isQueued = false) {
 
 /** @param {Answer} item @param {boolean} isFinal @param {Panel} panel @param {Links} links */
 function answer({ n, text, reasoning, model }, isFinal, { strings }, links) {
-  const isSearch = model === "search";
-  const shown = isSearch && text === english.nothingFound ? strings.nothingFound : text;
+  const { found, written } = partsOf(text, model);
   /** @type {(symbol: import("./icons.js").Icon, name: string) => unknown} */
   const label = (symbol, name) => html`<p class="label">${icon(symbol)}${name}</p>`;
-  const body = html`<div class="answer ${isSearch ? "results" : ""}" part="answer" data-n=${n}
-    aria-busy=${!isFinal}>
-    ${isSearch ? label("search", strings.searchResults) : nothing}
-    ${model?.startsWith("browser") ? label("chip", strings.localModel) : nothing}
-    ${markdown(shown, { links, strings }, isFinal)}
-  </div>`;
-  return html`${reasoning ? reasoningStep(reasoning, strings) : nothing}${text ? body : nothing}`;
+  /** @type {(kind: string, ...content: unknown[]) => unknown} */
+  const block = (kind, ...content) =>
+    html`<div class="answer ${kind}" part="answer" data-n=${n} aria-busy=${!isFinal}>${content}</div>`;
+  const draw = (/** @type {string} */ source) => markdown(source, { links, strings }, isFinal);
+  const results = () =>
+    block(
+      "results",
+      label("search", strings.searchResults),
+      draw(found === english.nothingFound ? strings.nothingFound : found),
+    );
+  const ownWords = (/** @type {string} */ words) =>
+    block(
+      "",
+      model?.startsWith("browser") ? label("chip", strings.localModel) : nothing,
+      words || isFinal ? draw(words) : working(strings.working),
+    );
+  return html`${reasoning ? reasoningStep(reasoning, strings) : nothing}
+    ${found ? results() : nothing}${text && written !== undefined ? ownWords(written) : nothing}`;
+}
+
+/** @param {string | undefined} model Whether its answers begin with the passages found. */
+const quotesSearch = (model) => model === "search" || !!model?.startsWith("browser:");
+
+/** What was quoted from a search, and what a model wrote. @param {string} text @param {string} model */
+function partsOf(text, model) {
+  if (!quotesSearch(model)) return { found: "", written: text };
+  const [found, ...rest] = text.split(WRITTEN_BY);
+  return { found, written: rest.length ? rest.join(" ") : undefined };
 }
 
 /** Shown only while nothing else on the screen moves. @param {Item[]} items @param {Panel} panel */
@@ -100,7 +123,7 @@ function afterword(items, item, panel, links) {
     iconButton("thumbUp", strings.helpful, rate("up"), "small thumb"),
     iconButton("thumbDown", strings.unhelpful, rate("down"), "small thumb"),
   ];
-  return html`${item.model === "search" ? nothing : sourceCards(items, item.text, strings, links)}
+  return html`${quotesSearch(item.model) ? nothing : sourceCards(items, item.text, strings, links)}
     <div class="actions">
       ${copyButton(strings.copy, strings, item.text)}
       ${host.hasAttribute("feedback") ? thumbs : nothing}

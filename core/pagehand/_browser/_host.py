@@ -15,7 +15,7 @@ from ..session._budget import limit_reached
 from ..store import Key, SaveError, Unreadable
 from . import _page
 from ._pubsub import Batches, is_urgent
-from ._setup import Setup, point_relays, set_up
+from ._setup import Setup, connect_models, set_up
 from ._store import ChatStore, PageMemoryStore
 
 Json = dict[str, Any]
@@ -67,7 +67,7 @@ class Host:
 
         A command that `done` does not name is not saved, and the page keeps it.
         """
-        point_relays(self._relay, options)
+        connect_models(self._relay, options)
         setup = set_up(self._declared, options)
         conversation = await self._open(chat, options, setup)
         done: dict[str, str | None] = {}

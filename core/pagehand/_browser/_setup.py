@@ -5,7 +5,7 @@ from functools import partial
 from typing import Any
 
 from .._run.agent import Agent
-from ..models import _relay
+from ..models import _in_browser, _relay
 from ..models._search_answers import SearchAnswers, with_default_model
 from ..models._visitor import visitor_model
 from ..session import Model
@@ -50,8 +50,9 @@ def set_up(declared: Agent[Any], options: dict[str, Any]) -> Setup:
     return Setup(agent, [*models, chosen], chosen)
 
 
-def point_relays(address: str | None, options: dict[str, Any]) -> None:
+def connect_models(address: str | None, options: dict[str, Any]) -> None:
     """For the current task, and so for the runs that it starts."""
+    _in_browser.engine.set(partial(_page.ask, "localModel"))
     _relay.address.set(address)
     _relay.page_token.set(partial(_page.call, "relayToken") if options["relay_token"] else None)
 

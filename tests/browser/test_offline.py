@@ -1,0 +1,220 @@
+"""The service worker of --offline, from a first visit to its withdrawal."""
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.support.panel import Widget
+from tests.support.sites import PAGES, html_page, make_site
+from tests.support.static import StaticHost
+
+AGENT = '''
+from pagehand import Agent, tool
+from pagehand.testing import ScriptedModel, call
+
+@tool
+def half() -> str:
+    """Imports a module that a start does not load."""
+    import statistics
+    return str(statistics.mean([0, 1]))
+
+def reply(request):
+    last = request.messages[-1]
+    if last.role == "tool":
+        return last.content
+    return call("half") if last.text == "half" else call("fetch_news")
+
+@tool
+async def fetch_news() -> str:
+    """Asks the network, as models and the GitHub tools do."""
+    import js
+    from pagehand import _http
+    try:
+        async with _http.request("GET", f"{js.location.origin}/docs/news.json") as response:
+            return (await response.read(100)).decode()
+    except _http.NetworkError as error:
+        return str(error)
+
+agent = Agent(name="a", model=ScriptedModel(reply), tools=[half, fetch_news])
+'''
+ADMIN = html_page("Administration", "<p>The admin dashboard has moved to port 9000.</p>")
+OWN_WORKER = """
+self.addEventListener("install", () => self.skipWaiting());
+self.addEventListener("activate", (event) => event.waitUntil(self.clients.claim()));
+self.addEventListener("fetch", (event) => {
+  if (event.request.url.endsWith("own.html")) event.respondWith(new Response("From my worker"));
+});
+"""
+RECIPE = 'try {\n  importScripts("pagehand-sw.js");\n} catch {}\n'
+STORED = """async () => ({
+  workers: (await navigator.serviceWorker.getRegistrations()).map((r) => r.active?.scriptURL),
+  copies: (await caches.keys()).filter((name) => name.startsWith("pagehand-offline")),
+})"""
+
+
+@pytest.fixture(scope="module")
+def first(tmp_path_factory):
+    styled = PAGES["index.html"].replace("</head>", '<link rel="stylesheet" href="a.css"></head>')
+    pages = PAGES | {"index.html": styled, "a.css": "h1 { color: rgb(1, 2, 3) }"}
+    return make_site(tmp_path_factory.mktemp("first"), pages=pages, offline=True)
+
+
+@pytest.fixture(scope="module")
+def second(tmp_path_factory):
+    """As a generator makes it: in an empty folder, with nothing left of the first."""
+    pages = PAGES | {"guide/admin.html": ADMIN}
+    return make_site(tmp_path_factory.mktemp("second"), pages=pages, offline=True)
+
+
+def host_of(site, port=0):
+    """Nothing stays in the HTTP cache, so what works offline is the service worker's doing."""
+    return StaticHost(site, prefix="/docs/", headers={"Cache-Control": "no-store"}, port=port)
+
+
+def visit(page, url, note="Ready for offline use"):
+    widget = Widget(page).open(url)
+    expect(page.get_by_text(note)).to_be_visible()
+    return widget
+
+
+def wait_until_stored(page, is_done):
+    for _ in range(900):
+        if is_done(stored := page.evaluate(STORED)):
+            return stored
+        page.wait_for_timeout(100)
+    raise AssertionError(stored)
+
+
+def test_one_visit_is_enough_to_answer_with_the_server_gone(page, first):
+    with host_of(first) as host:
+        visit(page, host.url)
+    widget = visit(page, host.url + "index.html?from=elsewhere")
+    expect(page.locator("h1")).to_have_css("color", "rgb(1, 2, 3)")
+    widget.send("Which port does the admin dashboard use?")
+    expect(widget.log).to_contain_text("port 7421")
+
+
+def test_the_whole_library_is_kept_and_replies_to_tools_are_not(page, context, tmp_path):
+    site = make_site(tmp_path, AGENT, pages=PAGES | {"news.json": "Fresh news"}, offline=True)
+    with host_of(site) as host:
+        visit(page, host.url)
+        widget = visit(page, host.url)  # Now every request passes through the worker.
+        widget.send("news")
+        expect(widget.log).to_contain_text("Fresh news")
+    context.set_offline(True)
+    expect(page.get_by_text("need the network will not work")).to_be_visible()
+    widget.send("half")
+    expect(widget.log).to_contain_text("0.5")
+    widget.send("news")
+    expect(widget.log).to_contain_text("this device is offline")
+
+
+def test_a_redeploy_and_then_a_withdrawal_reach_a_returning_visitor(
+    page, first, second, search_site
+):
+    with host_of(first) as host:
+        visit(page, host.url + "guide/admin.html").send("When are backups made?")
+        expect(page.get_by_role("log")).to_contain_text("every night")
+        old = page.evaluate(STORED)["copies"]
+        host.folder = second
+        visit(page, host.url)
+        assert len(new := page.evaluate(STORED)["copies"]) == 1
+        assert new != old
+
+    widget = visit(page, host.url + "guide/admin.html")  # Not visited since the redeploy
+    expect(page.locator("main")).to_contain_text("port 9000")
+    widget.send("Which port does the admin dashboard use?")
+    expect(widget.log).to_contain_text("port 9000")
+    page.evaluate("caches.open('mine').then(() => {})")
+
+    assert not (search_site / "pagehand-sw.js").exists()
+    with host_of(search_site, host.server_port):
+        widget.open(host.url)
+        wait_until_stored(page, lambda stored: stored == {"workers": [], "copies": []})
+        expect(widget.log).to_contain_text("When are backups made?")
+        assert page.evaluate("caches.has('mine')")
+
+
+def test_half_a_redeploy_leaves_the_old_build_whole(page, first, second):
+    [shard, *_] = (second / "pagehand").glob("index-*/*")
+    with host_of(first) as host:
+        visit(page, host.url)
+        host.folder = second
+        host.overrides[shard.relative_to(second).as_posix()] = "<p>The host's front page"
+        with page.expect_console_message(lambda line: shard.name in line.text):
+            page.goto(host.url)
+    widget = visit(page, host.url)
+    widget.send("Which port does the admin dashboard use?")
+    expect(widget.log).to_contain_text("port 7421")
+
+
+def test_a_failing_host_is_no_withdrawal_but_removing_pagehand_is(page, first, tmp_path):
+    with host_of(first) as host:
+        visit(page, host.url)
+        host.overrides["pagehand/manifest.json"] = (503, {}, b"")
+        visit(page, host.url)
+        host.overrides = {"index.html": html_page("Another site", "")}
+        host.folder = tmp_path
+        page.goto(host.url)
+        expect(page.locator("h1")).to_have_text("Another site")
+        wait_until_stored(page, lambda stored: stored == {"workers": [], "copies": []})
+
+
+def test_a_first_copy_that_fails_says_so_and_can_be_tried_again(page, first):
+    [pack, *_] = (first / "pagehand").glob("runtime/*statistics*")
+    with host_of(first) as host:
+        host.overrides[pack.relative_to(first).as_posix()] = (404, {}, b"")
+        widget = visit(page, host.url, "Not saved for offline use")
+        host.overrides.clear()
+        widget.button("Try again").click()
+        expect(page.get_by_text("Ready for offline use")).to_be_visible()
+
+
+def with_own_worker(page, host, source):
+    host.overrides["sw.js"] = (200, {"Content-Type": "text/javascript"}, source.encode())
+    host.overrides["blank.html"] = "<p>No widget here"
+    page.goto(host.url + "blank.html")
+    page.evaluate("navigator.serviceWorker.register('sw.js').then(() => {})")
+    page.wait_for_function("navigator.serviceWorker.controller")
+
+
+def test_a_sites_own_worker_is_not_displaced(page, first):
+    with host_of(first) as host:
+        listener = 'addEventListener("message", (e) => e.ports[0].postMessage({problem: "mine"}));'
+        with_own_worker(page, host, OWN_WORKER + listener)
+        with page.expect_console_message(lambda line: line.text.endswith("mine")):
+            page.goto(host.url)
+        assert page.evaluate(STORED) == {"workers": [host.url + "sw.js"], "copies": []}
+
+
+def test_a_sites_own_worker_can_import_ours_and_outlasts_it(page, first, search_site):
+    with host_of(first) as host:
+        with_own_worker(page, host, RECIPE + OWN_WORKER)
+        visit(page, host.url)
+    visit(page, host.url)
+    page.goto(host.url + "own.html")
+    expect(page.locator("body")).to_have_text("From my worker")
+
+    with host_of(search_site, host.server_port):
+        page.goto(host.url)
+        stored = wait_until_stored(page, lambda stored: not stored["copies"])
+        assert stored["workers"] == [host.url + "sw.js"]
+
+
+def test_only_the_latest_pages_are_kept_and_none_that_is_private(page, first):
+    with host_of(first) as host:
+        private = {"Content-Type": "text/html", "Cache-Control": "private"}
+        host.overrides = {f"{n}.css": (200, {"Content-Type": "text/css"}, b"") for n in range(500)}
+        host.overrides["account.html"] = (200, private, b"<p>Yours")
+        links = "".join(f'<link rel="stylesheet" href="{n}.css">' for n in range(500))
+        host.overrides["many.html"] = links
+        visit(page, host.url)
+        for path in ("many.html", "account.html"):
+            page.goto(host.url + path)
+        visit(page, host.url + "guide/admin.html")
+        keys = page.evaluate(
+            "async (name) => (await (await caches.open(name)).keys()).map((key) => key.url)",
+            page.evaluate(STORED)["copies"][0],
+        )
+    visited = [key for key in keys if "pagehand%2F" not in key]
+    assert len(visited) == 500
+    assert not [key for key in visited if key.endswith(("account.html", "a.css"))]

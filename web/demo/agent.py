@@ -1,0 +1,21 @@
+import sys
+
+from pagehand import Agent, Limits, tool
+from pagehand.models import InBrowser
+from pagehand.tools import site_tools
+
+
+@tool(repeatable=True)
+def python_version() -> str:
+    """Which Python runs this agent, and where."""
+    return f"{sys.version} on {sys.platform}"
+
+
+# With no model, it gives search answers.
+agent = Agent(
+    name="guide",
+    instructions="Answer from the manual, and cite it.",
+    tools=[*site_tools(), python_version],
+    inference=[InBrowser(), "local", "key"],
+    limits=Limits(requests=8),
+)
