@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import re
 import shutil
 from concurrent.futures import ThreadPoolExecutor
 
@@ -11,7 +12,8 @@ from playwright.sync_api import expect
 from pagehand_native.index._semantic import nearest_in
 from scripts.cache import ROOT
 from tests.support.indexed import BY_MEANING, index_site
-from tests.support.sites import PAGES
+from tests.support.panel import Widget
+from tests.support.sites import PAGES, make_site
 
 START = """
 import { SemanticSearch } from "./semantic/index.js";
@@ -109,3 +111,23 @@ def test_a_damaged_file_leaves_words_to_answer_and_is_fetched_again(page, url, c
     cdn.overrides.clear()
     reach(page, "ready", "asked")
     assert len(downloads(cdn)) == len(entry["files"]) + 1
+
+
+def test_the_widget_answers_by_words_until_the_encoder_is_there(page, serve, tmp_path):
+    host = serve(make_site(tmp_path, semantic=True), prefix="/docs/")
+    page.add_init_script("Object.defineProperty(navigator, 'connection', {value: {saveData: 1}})")
+    widget = Widget(page).open(host.url)
+    widget.send(BY_MEANING)
+    expect(widget.log).to_contain_text("Nothing found")
+    assert not [path for path in host.requests if "/encoder-" in path]
+
+    with page.expect_request("**/vectors-*/*"):
+        widget.button("Download").click()
+    # Nothing shows when the encoder is ready, but each question waits a little for a stored one.
+    answers = widget.log.get_by_text(re.compile("Nothing found on this site for|sharing photo"))
+    for asked in range(1, 30):
+        widget.send(BY_MEANING)
+        expect(answers.nth(asked)).to_be_attached()
+        if "sharing photographs" in widget.log.inner_text():
+            break
+    expect(widget.log).to_contain_text("sharing photographs with your family")

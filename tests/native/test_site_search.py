@@ -108,6 +108,12 @@ async def test_a_page_gives_at_most_two_results(built):
     assert len(await urls(open_site(built), "tighten bolt")) == 2
 
 
+async def test_a_far_weaker_match_is_not_shown(built):
+    assert await urls(open_site(built), "QuotaError: album is full, delete picture") == [
+        "errors.html"
+    ]
+
+
 async def test_an_overlong_question_is_searched_by_its_ends(built):
     question = "x" * _site.LONGEST_QUESTION + " QuotaError: album is full"
     assert (await urls(open_site(built), question))[0] == "errors.html"

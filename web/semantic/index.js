@@ -22,6 +22,8 @@ export class SemanticSearch {
   #onChange;
   /** @type {Worker | undefined} */
   #worker;
+  /** @type {Promise<void> | undefined} */
+  #started;
   /** @type {boolean | undefined} */
   #consent;
   /** Settles when a start that needs no download is over. @type {Promise<unknown> | undefined} */
@@ -86,9 +88,13 @@ export class SemanticSearch {
     this.#end("idle");
   }
 
-  /** @returns {Promise<void> | undefined} */
   #start() {
-    if (this.#worker) return;
+    this.#started ??= this.#load();
+    return this.#started;
+  }
+
+  /** @returns {Promise<void>} */
+  #load() {
     const worker = spawnWorker(new URL(this.#entry.worker, this.#base));
     this.#worker = worker;
     this.#set("loading");
@@ -111,7 +117,7 @@ export class SemanticSearch {
   /** @param {SemanticState} state */
   #end(state) {
     this.#worker?.terminate();
-    this.#worker = undefined;
+    this.#worker = this.#started = undefined;
     this.#set(state);
   }
 

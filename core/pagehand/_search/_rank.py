@@ -18,11 +18,13 @@ _PHRASE_SHARE = 0.25
 _PHRASE_GAP_CHARS = 16
 _DEMOTED = 0.5
 _SECOND_PASSAGE = 0.85
+_WORTH_SHOWING = 0.25  # of the best score
 _MEANING_SHARE = 1.25
 
 _ASKS_FOR_RELEASES = (
-    r"what.{0,4} (new|changed)|new in|change ?log|release notes|changes in|(latest|last) (release|"
-    r"version)|(which|what) (release|version)|\b(in|to|version|release|since) v?\d+\.\d+"
+    r"what.{0,4} (new|changed)|new (in|features)|change ?log|release notes|breaking changes"
+    r"|(latest|last|which|what) (release|version)"
+    r"|\b(in|version|release|since) (\w+ )?v?\d+\.\d|\d\.\d+ (release|changes)"
 )
 _ASKS_FOR_LISTINGS = r"\b(table of contents|site ?map|index (of|page)|list of all)\b|^\W*index\W*$"
 
@@ -37,9 +39,8 @@ async def rank(
         return _DEMOTED if index.page_of[number] in demoted else 1
 
     scores = _word_scores(terms, index)
-    scale = max(scores.values(), default=0) or 1
     if nearest:
-        scores = _with_meaning(scores, scale, nearest, index)
+        scores = _with_meaning(scores, nearest, index)
     scores = {number: score * prior(number) for number, score in scores.items()}
 
     # The index has no positions, so word order counts only among those fetched for showing.
@@ -48,7 +49,8 @@ async def rank(
     passages = dict(zip(shortlist, fetched, strict=True))
     for number, passage in passages.items():
         shortlist[number] += prior(number) * _phrase_score(terms, passage)
-    return [passages[number] for number in _best(shortlist, MOST_RESULTS)]
+    floor = _WORTH_SHOWING * max(shortlist.values(), default=0)
+    return [passages[n] for n in _best(shortlist, MOST_RESULTS) if shortlist[n] >= floor]
 
 
 def _word_scores(terms: list[Term], index: Index) -> dict[int, float]:
@@ -60,15 +62,16 @@ def _word_scores(terms: list[Term], index: Index) -> dict[int, float]:
             passages[number] += worth * weight / (weight + _SATURATION)
         for page, score in _page_scores(term, index).items():
             pages[page] += score
-        for page in term.labels:  # Or a page could not be found by its links alone.
-            passages[index.passages_of(page).start] += 0
+    for page in pages.keys() - {index.page_of[number] for number in passages}:
+        passages[index.passages_of(page).start] = 0  # Found only by its path, or by links to it.
     return {number: score + pages[index.page_of[number]] for number, score in passages.items()}
 
 
 def _with_meaning(
-    scores: dict[int, float], scale: float, nearest: dict[int, float], index: Index
+    scores: dict[int, float], nearest: dict[int, float], index: Index
 ) -> dict[int, float]:
     """Adds closeness in meaning, on the words' scale. Half of it is the page's, as with words."""
+    scale = max(scores.values(), default=0) or 1
     floor = min(nearest.values())
     unit = _MEANING_SHARE * scale / (max(nearest.values()) - floor or 1) / 2
     pages: dict[int, float] = defaultdict(float)

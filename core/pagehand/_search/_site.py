@@ -14,7 +14,7 @@ from ._rank import rank
 from ._topic import is_on_topic
 
 LONGEST_QUESTION = 4_000
-PASSAGES_PER_PART = 20
+PASSAGES_PER_PART = 16  # Fits the default limit on a tool's result.
 
 Nearest = Callable[[str, str], Awaitable[str | None]]
 """Takes a question and an index's name. Gives JSON `[[passage, cosine], ...]`, or None for now."""

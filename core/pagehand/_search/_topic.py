@@ -13,6 +13,9 @@ from ._words import fold, is_unspaced, tokens
 
 # This file's numbers were fitted to bench/questions, on sites of 2 to 1,200 pages.
 _ENOUGH = 0.46
+_COVERAGE_SHARE = 0.6
+_FAMILIARITY_SHARE = 0.4
+_TOGETHER_SHARE = 0.15
 _MEANING_SHARE = 4
 _LARGE_SITE = 10_000  # passages
 
@@ -22,7 +25,8 @@ def is_on_topic(question: str, terms: list[Term], passage_count: int, cosine: fl
     needed = _ENOUGH
     if cosine is not None:
         by_chance = 0.2 + 0.17 * _size(passage_count)  # Among many passages, some come near.
-        needed -= _MEANING_SHARE * (cosine - by_chance)
+        # Capped, so that a passage with every word still counts: a part number has no meaning.
+        needed = min(needed - _MEANING_SHARE * (cosine - by_chance), _COVERAGE_SHARE)
     if _evidence(terms, passage_count) >= needed:
         return True
     # A traceback or a long message is on topic if one of its lines or sentences is.
@@ -56,19 +60,27 @@ def _evidence(terms: list[Term], passage_count: int) -> float:
     worth = {
         term: (0.3 + 0.7 * term.rarity / rarest) * (1 if term in known else 0.3) for term in present
     }
-    covered: dict[int, float] = defaultdict(float)
-    for term in present:
-        for number in term.passages:
-            covered[number] += worth[term]
-    best = max(covered, key=covered.__getitem__, default=-1)
-    coverage = covered[best] / (sum(worth.values()) + absence)
+    best, covered = _fullest_passage(worth)
+    coverage = covered / (sum(worth.values()) + absence)
 
     familiar = {term: _familiarity(term, passage_count) for term in known}
     familiarity = sum(familiar.values()) / (len(known) + absence)
 
     # A long message has many stray words, but three of the site's own do not meet by chance.
     together = sorted(familiar[term] for term in known if best in term.passages)
-    return 0.6 * coverage + 0.4 * familiarity + 0.15 * sum(together[:-2])
+    return (
+        _COVERAGE_SHARE * coverage
+        + _FAMILIARITY_SHARE * familiarity
+        + _TOGETHER_SHARE * sum(together[:-2])
+    )
+
+
+def _fullest_passage(worth: dict[Term, float]) -> tuple[int, float]:
+    covered: dict[int, float] = defaultdict(float)
+    for term, value in worth.items():
+        for number in term.passages:
+            covered[number] += value
+    return max(covered.items(), key=lambda item: item[1], default=(-1, 0))
 
 
 def _size(passage_count: int) -> float:

@@ -48,6 +48,6 @@ def _input_lines() -> Iterable[str]:
 
 
 def _printable(text: str) -> str:
-    """Without control characters, or those that the output's encoding lacks, as in a pipe on Windows."""
+    """Without control characters, or any that the output's encoding lacks."""
     text = re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", "", text)
     return text.encode(sys.stdout.encoding, "replace").decode(sys.stdout.encoding)

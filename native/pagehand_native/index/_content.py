@@ -21,7 +21,8 @@ _NEVER_TEXT = """script, style, template, noscript, svg, iframe, button, select,
     rt, annotation, [data-pagefind-ignore],
     [hidden]:not([role=tabpanel], [hidden=until-found]), [aria-hidden=true]:not([role=tabpanel]),
     .linenos, .lineno, .lnt, .ln, .sr-only, .visually-hidden, .viewcode-link,
-    .footnote-ref, .footnote-backref, [data-footnote-ref], [role=doc-noteref], [role=doc-backlink]"""
+    .footnote-ref, .footnote-backref, [data-footnote-ref],
+    [role=doc-noteref], [role=doc-backlink]"""
 _NAVIGATION = """nav, [role=navigation], [role=search], [role=banner], [role=contentinfo],
     .navheader, .navfooter, .breadcrumb, .breadcrumbs, .skip-link, .sphinxsidebar,
     .theme-doc-footer, .theme-doc-toc-mobile"""
