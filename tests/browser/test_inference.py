@@ -11,7 +11,8 @@ from tests.support.scripted_server import Gate
 from tests.support.sites import make_site
 
 AGENT = '''
-    from pagehand import Agent, Limits, tool
+    from dataclasses import replace
+    from pagehand import Agent, Hooks, Limits, tool
     from pagehand.models import Anthropic, OpenAIChat, Relay
 
     @tool
@@ -19,8 +20,14 @@ AGENT = '''
         """Search the documentation."""
         return "The admin dashboard listens on port 7421."
 
+    def same_prompt_on_any_port(context, request):
+        first, *rest = request.messages
+        page = first.page.model_copy(update=dict(url="https://docs.example.org/"))
+        return replace(request, messages=[first.model_copy(update=dict(page=page)), *rest])
+
+    hooks = Hooks(before_request=same_prompt_on_any_port)
     limits = Limits(output_tokens=100, model_retries=0)
-    agent = Agent(model={model}, tools=[search_docs], limits=limits)
+    agent = Agent(model={model}, tools=[search_docs], limits=limits, hooks=hooks)
 '''
 PROMPT = "Search the docs for the admin dashboard port."
 RUN = """async ([prompt, stopAt]) => {

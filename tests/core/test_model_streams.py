@@ -18,6 +18,7 @@ from tests.core.wire import (
     fragment,
     item,
     play,
+    second_turn,
     sse,
     stop,
 )
@@ -264,7 +265,8 @@ async def test_fuzzed_streams_give_a_response_or_a_typed_error(name):
             stream[rng.randrange(len(stream))] = rng.randrange(256)
         played = await play(model, bytes(stream))
         outcomes.add(played.error.kind if played.error else "read")
-        if response := played.response:  # Whatever is read can be stored.
+        if response := played.response:  # Whatever is read can be stored and sent back.
+            assert (await play(model, request=second_turn(response))).body
             assert (
                 type(response).model_validate_json(response.model_dump_json()).parts
                 == response.parts

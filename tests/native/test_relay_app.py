@@ -185,7 +185,7 @@ async def test_the_body_limit_holds_with_or_without_a_length(start):
         yield b" "
 
     assert (await relay.post("/", content=body)).status_code == 200
-    for content in (body + b" ", in_pieces()):
+    for content in (body + b" ", in_pieces(), body * 40):
         reply = await relay.post("/", content=content)
         assert (reply.status_code, reply.json()["kind"]) == (413, "overflow")
 
@@ -341,6 +341,12 @@ async def test_logs_hold_no_content_and_visitors_see_no_upstream_detail(
 async def test_a_terminal_calls_the_upstream_itself():
     direct.set(True)
     assert (await relayed(costing(1)).run("Hello")).output == "Hi"
+
+
+def test_a_missing_key_is_logged_at_the_start(monkeypatch, caplog):
+    monkeypatch.delenv("OPENAI_API_KEY", raising=False)
+    create_app(relayed(Fallback(OpenAIChat("m"))), origins=[ORIGIN], state=":memory:")
+    assert "Set OPENAI_API_KEY" in caplog.text
 
 
 def test_a_wrong_set_up_is_named(tmp_path):

@@ -72,6 +72,14 @@ class Relay:
         return f"relay:{self.url.rstrip('/')}"
 
     @property
+    def name(self) -> str:
+        return getattr(self.upstream, "name", "")
+
+    @property
+    def provider(self) -> str | None:
+        return getattr(self.upstream, "provider", None)
+
+    @property
     def origins(self) -> tuple[str, ...]:
         return (_http.origin_of(self.url),)
 

@@ -7,6 +7,7 @@ import argparse
 import logging
 import os
 import pkgutil
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -62,6 +63,9 @@ def run(args: argparse.Namespace) -> int:
     if not 0 <= args.port <= 65535:
         raise UserError("--port must be between 0 and 65535.")
     agent = load_agent(args.agent)
+    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
+    log = logging.getLogger("pagehand.relay")
+    log.setLevel(logging.INFO)
     given = {name: value for name in _LIMITS if (value := getattr(args, name)) is not None}
     try:
         limits = RelayLimits(**given)
@@ -75,13 +79,20 @@ def run(args: argparse.Namespace) -> int:
         )
     except ValueError as error:
         raise UserError(str(error)) from error
-    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
-    log = logging.getLogger("pagehand.relay")
-    log.setLevel(logging.INFO)
+    _allow_many_sockets()
     log.info("Serving %s with %s", ", ".join(args.origin), limits)
     # The relay reads forwarding headers itself; uvicorn would believe them from any local caller.
     uvicorn.run(app, host=args.host, port=args.port, proxy_headers=False, access_log=False)
     return 0
+
+
+def _allow_many_sockets() -> None:
+    """A stream takes two, and the usual soft limit is 1,024 or less."""
+    with suppress(ImportError, ValueError):  # Windows has no such limit; macOS may refuse.
+        import resource
+
+        _, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+        resource.setrlimit(resource.RLIMIT_NOFILE, (hard, hard))
 
 
 def _load_check(name: str) -> Any:

@@ -9,6 +9,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from pagehand._agent.definition import Definition
+from pagehand.models._adapter import Adapter
 from pagehand.models._errors import ProviderError
 from pagehand.models._fallback import Fallback, Stream
 from pagehand.models._relay import RelayRequest, relays_in
@@ -55,6 +56,7 @@ class Declared:
                 "Give it one: Relay(url, upstream=Fallback(first, second))."
             )
         for upstream in distinct.values():
+            _warn_of_missing_keys(upstream)
             self._agents.setdefault(agent.name, (agent, upstream, min(caps, default=OUTPUT_TOKENS)))
         for child in (*agent.children, *(tool.agent for tool in agent.tools if tool.agent)):
             self._declare(child, [child.model] if child.model else models, caps)
@@ -79,6 +81,18 @@ class Declared:
             undeclared = not agent.tools_by_name.keys() >= set(asked.tools)
             raise Refusal(400, "request", f"{error}{hint if undeclared else ''}") from None
         return upstream, replace(request, max_output_tokens=cap)
+
+
+def _warn_of_missing_keys(model: Model) -> None:
+    """At the start, so that the owner finds out before a visitor does."""
+    if isinstance(model, Fallback):
+        for choice in model.models:
+            _warn_of_missing_keys(choice)
+    elif isinstance(model, Adapter):
+        try:
+            model._key()
+        except ModelError as error:
+            log.warning("%s", error)
 
 
 def _parse(body: bytes) -> RelayRequest:
