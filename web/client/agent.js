@@ -107,7 +107,8 @@ class FollowedRun {
     }
     const { chat, problem } = this.#client;
     const { head, items, prompt } = chat.transcript;
-    if (problem?.prompt_id === this.#id) this.#end(new Error(problem.message));
+    const refusal = problem?.refusals?.[this.#id];
+    if (refusal) this.#end(new Error(refusal));
     const waiting =
       chat.outbox.commands.some(({ id }) => id === this.#id) ||
       head?.queue.some(({ prompt_id }) => prompt_id === this.#id);
@@ -155,6 +156,6 @@ async function until(client, condition, signal = client.signal) {
     if (chat.loaded && chat.needsModel) {
       throw new Error(`This chat needs the model "${chat.transcript.head?.model}". Start another.`);
     }
-    await chat.nextChange(signal);
+    await client.nextChange(signal);
   }
 }

@@ -157,7 +157,7 @@ export class SiteChat {
     // Ahead of the prompts that are waiting, which are now meant for this model.
     const waiting = outbox.of("send");
     const at = (waiting[0]?.at ?? Date.now()) - 1;
-    if (this.state.head || waiting.length) {
+    if (this.state.head || !this.state.loaded || waiting.length) {
       outbox.add({ type: "use_model", choice: choice?.token }, at);
     }
     for (const command of waiting) outbox.add({ ...command, choice: choice?.token }, command.at);

@@ -57,10 +57,14 @@ export class Client {
     });
     /** @type {OpenChat} */
     this.chat = this.#opened(id);
-    // A page in the back-forward cache is frozen, and must hold no lock that other pages need.
-    const { signal } = this;
-    addEventListener("pagehide", () => this.#suspend(), { signal });
-    addEventListener("pageshow", (event) => event.persisted && this.open(this.chat.id), { signal });
+    // A frozen page, in the background or the back-forward cache, must not keep others waiting.
+    const options = { signal: this.signal, capture: true };
+    for (const type of ["pagehide", "freeze"]) {
+      addEventListener(type, () => this.#suspend(), options);
+    }
+    for (const type of ["pageshow", "resume"]) {
+      addEventListener(type, () => this.chat.closed && this.open(this.chat.id), options);
+    }
   }
 
   /** What Python sets the agent up with. */
@@ -72,6 +76,19 @@ export class Client {
   subscribe(listener) {
     this.#listeners.add(listener);
     return () => void this.#listeners.delete(listener);
+  }
+
+  /** @type {(signal: AbortSignal) => Promise<void>} Also resolves when `signal` aborts. */
+  nextChange(signal) {
+    return new Promise((resolve) => {
+      const done = () => {
+        unsubscribe();
+        signal.removeEventListener("abort", done);
+        resolve();
+      };
+      const unsubscribe = this.subscribe(done);
+      signal.addEventListener("abort", done);
+    });
   }
 
   /** @param {AgentOptions} options */

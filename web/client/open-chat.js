@@ -82,7 +82,8 @@ export class OpenChat {
   /** Whether a writer is needed. */
   get due() {
     if (!this.loaded || this.fault || this.closed) return false;
-    return this.#working || this.deliverable.length > 0 || this.#mayResume;
+    const commands = this.deliverable.some(({ id }) => !this.outbox.fresh.has(id));
+    return this.#working || commands || this.#mayResume;
   }
 
   /**
@@ -157,9 +158,8 @@ export class OpenChat {
     }
   }
 
-  /** @param {Command & {type: "send"}} command @param {string} message */
-  refuse({ id, text }, message) {
-    const problem = { code: /** @type {const} */ ("refused"), message, text, prompt_id: id };
+  /** Tells every tab, since any of them may be the author. @param {import("./types.js").Problem} problem */
+  report(problem) {
     this.#tell({ problem });
     this.#host.onProblem(problem);
   }

@@ -15,9 +15,18 @@ import { newId } from "./notes.js";
  * @typedef {Request & {id: string, at: number}} Command
  */
 
+const HEAD_START_MS = 5000;
+
 export class Outbox {
   /** Oldest first. @type {Command[]} */
   commands = [];
+  /**
+   * The ids that another tab has just added. That tab gets a head start at becoming the writer,
+   * since it has the page that the visitor is looking at. @type {Set<string>}
+   */
+  fresh = new Set();
+  /** Those that this tab has added or has seen. @type {Set<string>} */
+  #known;
   #notes;
   #prefix;
   #onChange;
@@ -32,22 +41,24 @@ export class Outbox {
     this.#notes = notes;
     this.#prefix = prefixOf(chat);
     this.#onChange = onChange;
+    this.#known = new Set(notes.names(this.#prefix).map((name) => name.slice(this.#prefix.length)));
     this.#read();
-    notes.watch(this.#prefix, () => this.refresh(), signal);
+    notes.watch(this.#prefix, () => this.#refresh(), signal);
   }
 
   /** One note each, so that two tabs never overwrite each other's. @param {Request} request */
   add(request, at = Math.max(Date.now(), (this.commands.at(-1)?.at ?? 0) + 1)) {
     const command = { id: newId(), ...request, at };
+    this.#known.add(command.id);
     this.#notes.set(this.#prefix + command.id, command);
-    this.refresh();
+    this.#refresh();
     return command.id;
   }
 
   /** @param {{id: string}[]} commands */
   remove(commands) {
     for (const { id } of commands) this.#notes.delete(this.#prefix + id);
-    this.refresh();
+    this.#refresh();
   }
 
   /**
@@ -59,7 +70,7 @@ export class Outbox {
     return /** @type {(Command & {type: Type})[]} */ (found);
   }
 
-  refresh() {
+  #refresh() {
     this.#read();
     this.#onChange();
   }
@@ -67,6 +78,11 @@ export class Outbox {
   #read() {
     const found = this.#notes.names(this.#prefix).map((name) => this.#notes.get(name));
     this.commands = found.filter((each) => each?.id).sort((a, b) => a.at - b.at);
+    for (const { id } of this.commands.filter(({ id }) => !this.#known.has(id))) {
+      this.#known.add(id);
+      this.fresh.add(id);
+      setTimeout(() => this.fresh.delete(id) && this.#onChange(), HEAD_START_MS);
+    }
   }
 }
 

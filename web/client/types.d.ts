@@ -52,7 +52,8 @@ export interface Problem {
   message: string;
   /** A prompt that was not accepted, to put back into the text box. */
   text?: string;
-  prompt_id?: string;
+  /** Why, by prompt id. */
+  refusals?: Record<string, string | null>;
 }
 
 export type Provider = "openrouter" | "openai" | "anthropic" | "gemini" | "local";

@@ -85,12 +85,17 @@ export class Writer {
     // A worker that was ending may have saved a step that nobody was told of.
     if (reply.position > chat.transcript.position) await chat.catchUp();
     chat.noteStatus(reply.status, options);
-    const done = commands.filter(({ id }) => id in reply.done);
-    for (const command of done) {
-      const message = reply.done[command.id];
-      // Any other command is refused only for having been overtaken.
-      if (message && command.type === "send") chat.refuse(command, message);
+    // Any command but a prompt is refused only for having been overtaken.
+    const refused = commands
+      .filter((each) => each.type === "send")
+      .filter(({ id }) => reply.done[id]);
+    if (refused.length) {
+      const [message, text] = [
+        reply.done[refused[0].id],
+        refused.map((each) => each.text).join("\n\n"),
+      ];
+      chat.report({ code: "refused", message, text, refusals: reply.done });
     }
-    chat.outbox.remove(done);
+    chat.outbox.remove(commands.filter(({ id }) => id in reply.done));
   }
 }

@@ -164,8 +164,7 @@ async def _carry_out(command: Json, conversation: Conversation[Any], setup: Setu
 
 
 def _result(conversation: Conversation[Any]) -> Json | None:
-    # Not `conversation.result()`, which refuses while another prompt is queued.
-    progress = conversation._chat.ledger.last_run
+    progress = conversation.last_run
     if progress is None or progress.output is None:
         return None
     typed = conversation.agent.output_type

@@ -1,0 +1,9 @@
+"""The short version of `python build.py bench stress`."""
+
+from bench.stress import faults, stress
+
+
+def test_reloads_navigations_and_kills_repeat_no_effect_and_lose_no_prompt(context, tmp_path):
+    figures = stress(context, tmp_path, rounds=10, seed=1)
+    assert faults(figures) == {}
+    assert figures["effects"] == 3 * figures["prompts"] > 0
