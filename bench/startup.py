@@ -45,7 +45,7 @@ agent = Agent(model=model, tools=[shipping_days, *site_tools()])
 '''
 MODELS = """
 from pydantic import create_model
-fields = {"name": (str, ...), "count": (int, 0), "tags": (list[str], []), "note": (str | None, None)}
+fields = dict(name=(str, ...), count=(int, 0), tags=(list[str], []), note=(str | None, None))
 models = [create_model(f"Model{n}", **fields) for n in range(25)]
 models[-1].model_validate({"name": "a"}).name
 """

@@ -1,4 +1,4 @@
-"""The loop's time per step beside two other frameworks, its memory, and a delta's way to the screen.
+"""The loop's time per step beside two other frameworks, its memory, and a delta's latency.
 
 A step is one scripted response and one trivial tool call, with no network and no store. Each
 framework has a worker of its own in one Chromium, and both Python ones run on Pagehand's runtime.

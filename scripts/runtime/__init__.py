@@ -45,7 +45,7 @@ def _library() -> Path:
         shutil.unpack_archive(stdlib, out / LIBRARY)
         for wheel in wheels.glob("*.whl"):
             with zipfile.ZipFile(wheel) as archive:
-                archive.extractall(out / PACKAGES, filter(_is_read, archive.namelist()))
+                archive.extractall(out / PACKAGES, [n for n in archive.namelist() if _is_read(n)])
         for metadata in (out / PACKAGES).glob("*.dist-info/METADATA"):
             headers, _, _description = metadata.read_bytes().partition(b"\n\n")
             metadata.write_bytes(headers + b"\n")
@@ -53,7 +53,7 @@ def _library() -> Path:
             (out / PACKAGES / name).write_bytes(patched(out / PACKAGES / name, patches))
         _run_in_pyodide("bytecode.py", f"/tree={out}")
 
-    tools = [HERE / "pyodide.mjs", HERE / "bytecode.py", repr(LIBRARY_PATCHES)]
+    tools: list[Path | str] = [HERE / "pyodide.mjs", HERE / "bytecode.py", repr(LIBRARY_PATCHES)]
     return cached("library", [stdlib, wheels, *tools], make)
 
 

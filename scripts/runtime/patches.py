@@ -15,13 +15,25 @@ SCRIPT_PATCHES = {
             "let l;n?l=await WebAssembly.instantiateStreaming(n,s):"
             "l=await WebAssembly.instantiate(await t,s);let{instance:d,module:u}=l;r(d,u)}"
             'catch(l){console.warn("wasm instantiation failed!"),console.warn(l)}',
-            "let u=e.interpreter;r(await WebAssembly.instantiate(u,s),u)}catch(l){e.onFailure(l)}",
+            "let u=await e.interpreter;r(await WebAssembly.instantiate(u,s),u)"
+            "}catch(l){e.onFailure(l)}",
         ),
         ("//# sourceMappingURL=pyodide.mjs.map", ""),
     ],
     "pyodide.asm.mjs": [
         # This reads every package's metadata for `loadPackage`, which has no packages to load.
         (",API.package_loader.init_loaded_packages()", ""),
+        # Each of 10,000 exports got an entry in the offset table in case a library would want it.
+        # Now it gets one when the first library names it.
+        ("updateGOT(origExports);", "mainExports=origExports;Object.keys(GOT).forEach(adopt);"),
+        (
+            "var GOTHandler={get(weakImports,symName){",
+            "var mainExports={},adopted=new Set,adopt=name=>{"
+            "if(Object.hasOwn(mainExports,name)&&!adopted.has(name)){"
+            "adopted.add(name);updateGOT({[name]:mainExports[name]})}};"
+            "var GOTHandler={get(weakImports,symName){adopt(symName);",
+        ),
+        ("var existingEntry=GOT[symName]", "adopt(symName);var existingEntry=GOT[symName]"),
         # Linking wraps 260 JavaScript functions, and compiled a module for each. Few differ.
         (
             "var module=new WebAssembly.Module(bytes);",

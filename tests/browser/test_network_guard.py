@@ -7,6 +7,7 @@ from urllib.parse import parse_qs, quote, urlsplit
 import pytest
 from playwright.sync_api import Error
 
+from tests.support.engines import ENGINES, open_engine
 from tests.support.python_worker import HERE, Python, pinned_wheels, write_runtime
 from tests.support.static import Loopback, QuietHandler, StaticHost
 
@@ -142,6 +143,37 @@ def test_an_asynchronous_xhr_hears_nothing_of_a_discarded_reply(world):
     event, heard = world.python.js(listen, redirect(world.declared, world.declared))
     assert event == "load"
     assert "GET" in heard
+
+
+@pytest.mark.parametrize("engine", ENGINES)
+def test_other_engines_hold_to_the_list_too(world, engine):
+    urls = [world.declared.origin, world.other.origin, redirect(world.declared, world.other)]
+    script = f"""
+        import {{ guardNetwork }} from "./guard.js";
+        guardNetwork(["{world.declared.origin}"]);
+        async function byXHR(url) {{
+            const request = new XMLHttpRequest();
+            request.open("GET", url, false);
+            request.withCredentials = true;
+            request.send();
+            return JSON.parse(request.responseText);
+        }}
+        const byFetch = async (url) => (await fetch(url, {{credentials: "include"}})).json();
+        const tries = {urls}.flatMap((url) => [byXHR(url), byFetch(url)]);
+        Promise.all(tries.map((each) => each.then((seen) => seen.cookie, String)))
+            .then((outcomes) => postMessage(outcomes));
+    """
+    world.site.overrides["try.js"] = (200, {"Content-Type": "text/javascript"}, script.encode())
+    with open_engine(engine) as driver:
+        driver.get(world.site.url)
+        outcomes = driver.execute_script("""
+            document.cookie = "login=secret";
+            const worker = new Worker("try.js", {type: "module"});
+            return new Promise((resolve) => (worker.onmessage = ({data}) => resolve(data)));""")
+    assert outcomes[:2] == [None, None]
+    assert all("is not among" in outcome for outcome in outcomes[2:])
+    assert all("was discarded" in outcome for outcome in outcomes[4:])
+    assert len(world.other.seen) == 2  # Only a Content-Security-Policy stops a redirect itself.
 
 
 def test_an_address_is_judged_as_the_browser_reads_it(world):

@@ -125,6 +125,12 @@ def test_a_damaged_file_is_named(page, serve, built, cut_short):
         Python(page, site.url, built.manifest)
 
 
+def test_an_interpreter_that_cannot_start_is_reported(page, serve, built):
+    without_library = {**built.runtime, "packs": []}
+    with pytest.raises(Error, match="Python did not start"):
+        Python(page, serve(built.folder).url, {**built.manifest, "runtime": without_library})
+
+
 def test_a_script_of_the_wrong_type_is_named(page, serve, built):
     site = serve(built.folder)
     site.overrides[built.runtime["scripts"][0]] = (200, {"Content-Type": "text/plain"}, b"")

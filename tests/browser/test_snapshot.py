@@ -12,7 +12,7 @@ AGENT = """\
 import random, secrets, time, uuid
 LOADED_AT = time.time()
 DRAWN = [random.random(), secrets.token_hex(), str(uuid.uuid4())]
-SECRET = "the owner's own words"
+SECRET = "owner-7421"
 """
 ENTRY = """
     const cache = await caches.open("pagehand-runtime-v1");
@@ -35,11 +35,11 @@ class Visitor:
         return self.page.evaluate(f"async () => {{ {ENTRY} {code} }}")
 
     def wait_for_snapshot(self, other_than=None):
-        """Gives the digest of the snapshot, once one is stored."""
-        code = "return key && (await cache.match(key))?.headers.get('digest')"
-        while (digest := self.cache(code)) in (None, other_than):
+        """Gives the checksum of the snapshot, once one is stored."""
+        code = "return key && (await cache.match(key))?.headers.get('checksum')"
+        while (checksum := self.cache(code)) in (None, other_than):
             self.page.wait_for_timeout(50)
-        return digest
+        return checksum
 
 
 @pytest.fixture(scope="module")
@@ -58,7 +58,7 @@ def returning(browser, built):
         visitor = Visitor(context.new_page(), built.site, built.manifest)
         python = visitor.open_page()
         assert not python.restored
-        python("import agent; key = 'the visitors key'")
+        python("import agent; key = 'visitor-7421'")
         yield visitor
 
 
@@ -71,7 +71,7 @@ def visitor(returning):
 def test_the_snapshot_holds_nothing_of_the_owner_or_the_visitor(visitor):
     found = visitor.cache("""
         const text = await (await cache.match(key)).text();
-        return ["pydantic_core", "own words", "visitors key"].filter((s) => text.includes(s));""")
+        return ["pydantic_core", "owner-7421", "visitor-7421"].filter((s) => text.includes(s));""")
     assert found == ["pydantic_core"]
 
 
@@ -119,26 +119,26 @@ def test_native_requirements_load_after_a_restore(visitor, built):
 
 
 def test_a_damaged_snapshot_is_replaced(visitor):
-    digest = visitor.wait_for_snapshot()
+    checksum = visitor.wait_for_snapshot()
     visitor.cache("""
         const response = await cache.match(key);
         const bytes = await response.bytes();
         bytes[bytes.length >> 1] ^= 1;
         await cache.put(key, new Response(bytes, response));""")
     assert not visitor.open_page().restored
-    visitor.wait_for_snapshot(other_than=digest)
+    visitor.wait_for_snapshot(other_than=checksum)
     assert visitor.open_page().restored
 
 
 def test_another_build_neither_uses_nor_keeps_the_snapshot(visitor):
-    digest = visitor.wait_for_snapshot()
+    checksum = visitor.wait_for_snapshot()
     runtime = visitor.manifest["runtime"]
     start, own = runtime["packs"]
     upgraded = {**runtime, "packs": [start, {**own, "url": f"{own['url']}?upgraded"}]}
     entries = visitor.cache("return keys.length")
     assert not visitor.open_page(runtime=upgraded).restored
     assert [path for path in visitor.site.requests if path.endswith(".bin")] == [f"/{own['url']}"]
-    visitor.wait_for_snapshot(other_than=digest)
+    visitor.wait_for_snapshot(other_than=checksum)
     assert visitor.cache("return keys.length") == entries
 
 

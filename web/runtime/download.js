@@ -29,7 +29,7 @@ export async function download(url, options = {}) {
 class WrongAnswer extends Error {}
 
 /** @type {(url: URL, cache: RequestCache, options: Options) => Promise<Bytes>} */
-async function attempt(url, cache, { onBytes, unpack = async (data) => data }) {
+async function attempt(url, cache, { onBytes, unpack }) {
   const abort = new AbortController();
   const watch = () => setTimeout(() => abort.abort(), STALL_SECONDS * 1000);
   let timer = watch();
@@ -55,7 +55,7 @@ async function attempt(url, cache, { onBytes, unpack = async (data) => data }) {
   } finally {
     clearTimeout(timer);
   }
-  const data = await unpack(new Uint8Array(body));
+  const data = unpack ? await unpack(new Uint8Array(body)) : new Uint8Array(body);
   if (!data) throw new WrongAnswer(`${url} is damaged or cut short. Upload it again.`);
   return data;
 }

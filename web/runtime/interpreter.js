@@ -4,12 +4,6 @@
 /**
  * @typedef {import("pyodide").PyodideAPI} Pyodide
  * @typedef {Uint8Array<ArrayBuffer>} Bytes
- * @typedef {object} Loaded
- * @property {import("./python.js").Runtime} runtime
- * @property {any[]} scripts Pyodide's loader and its Emscripten module.
- * @property {WebAssembly.Module} interpreter
- * @property {WebAssembly.Module} pydanticCore
- * @property {Bytes[]} packs
  */
 
 /** @param {Bytes} wasm */
@@ -26,14 +20,19 @@ export async function compile(wasm) {
 }
 
 /**
- * @param {Loaded} loaded
+ * @param {import("./python.js").Runtime} runtime
+ * @param {any[]} scripts Pyodide's loader and its Emscripten module.
+ * @param {Promise<[WebAssembly.Module, WebAssembly.Module, ...Bytes[]]>} contents The interpreter,
+ *   pydantic-core and the packs. The scripts set themselves up while these are on their way.
  * @param {Bytes} [snapshot]
  * @returns {Promise<Pyodide>}
  */
-export async function boot({ runtime, scripts, interpreter, pydanticCore, packs }, snapshot) {
-  const [loader, emscripten] = scripts;
-  /** @param {any} module Emscripten's settings, which become its module. */
-  function createPyodideModule(module) {
+export async function boot(runtime, [loader, emscripten], contents, snapshot) {
+  /** @type {any} Emscripten's settings, which become its module. */
+  let module;
+  async function fsInit() {
+    const [, pydanticCore, ...packs] = await contents;
+    for (const pack of packs) unpack(module.FS, pack);
     // Pyodide's snapshots leave native libraries out. Linked before Python starts, this one gets
     // the same addresses every time, so the pointers to it in a snapshot stay good.
     module.onRuntimeInitialized = () => {
@@ -41,16 +40,20 @@ export async function boot({ runtime, scripts, interpreter, pydanticCore, packs 
       module.preloadedWasm[path] = module.loadWebAssemblyModule(pydanticCore, {}, path);
       if (snapshot) module.API.restoreSnapshot = () => restoreSnapshot(module, snapshot);
     };
-    return emscripten.default(module);
   }
   try {
     /** @type {Pyodide} */
     const pyodide = await new Promise((resolve, onFailure) => {
+      // Python starts inside a callback of Emscripten's, whose errors reach no caller.
+      self.onunhandledrejection = ({ reason }) => onFailure(reason);
       const options = {
-        createPyodideModule,
-        interpreter,
+        createPyodideModule(/** @type {object} */ settings) {
+          module = settings;
+          return emscripten.default(settings);
+        },
+        interpreter: contents.then(([interpreter]) => interpreter),
         onFailure,
-        fsInit: (/** @type {any} */ FS) => packs.map((pack) => unpack(FS, pack)),
+        fsInit,
         env: { PYTHONPATH: "/lib/python3.14:/opt" },
         // With these, Pyodide neither fetches a list of packages nor turns to its CDN for one.
         lockFileContents: { info: runtime.lock, packages: {} },
@@ -63,9 +66,12 @@ export async function boot({ runtime, scripts, interpreter, pydanticCore, packs 
     if (!snapshot) pyodide.pyimport("pagehand_runtime").preload().destroy();
     return pyodide;
   } catch (cause) {
+    await contents; // If this is what failed, its error names the cause.
     throw new Error(`Python did not start. If memory is short, close other tabs. (${cause})`, {
       cause,
     });
+  } finally {
+    self.onunhandledrejection = null;
   }
 }
 

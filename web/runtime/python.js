@@ -85,18 +85,20 @@ async function startRuntime(runtime, at, onProgress) {
   const { timeZone } = Intl.DateTimeFormat().resolvedOptions();
   const identity = [...runtime.scripts, ...parts.map((part) => part.url)];
   const snapshotName = `snapshot?${[...identity, timeZone, navigator.language]}`;
-  const [snapshot, scripts, interpreter, pydanticCore, ...packs] = await Promise.all([
-    shelf.get(snapshotName),
-    Promise.all(runtime.scripts.map((script) => importScript(at(script)))),
+  const contents = Promise.all([
     unpacked(runtime.interpreter).then(compile),
     unpacked(runtime.pydanticCore).then(compile),
     ...runtime.packs.map(unpacked),
   ]);
-  const loaded = { runtime, scripts, interpreter, pydanticCore, packs };
+  contents.catch(() => {}); // `boot` awaits it, a little later.
+  const [snapshot, ...scripts] = await Promise.all([
+    shelf.get(snapshotName),
+    ...runtime.scripts.map((script) => importScript(at(script))),
+  ]);
 
-  let pyodide = snapshot && (await boot(loaded, snapshot).catch(console.warn));
+  let pyodide = snapshot && (await boot(runtime, scripts, contents, snapshot).catch(console.warn));
   if (!pyodide) {
-    pyodide = await boot(loaded);
+    pyodide = await boot(runtime, scripts, contents);
     try {
       shelf.add(snapshotName, takeSnapshot(pyodide));
     } catch (error) {

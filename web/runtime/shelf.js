@@ -30,8 +30,9 @@ export class Shelf {
     try {
       const response = await (await this.#cache)?.match(key);
       if (!response) return undefined;
-      const bytes = new Uint8Array(await response.arrayBuffer());
-      return (await digest(bytes)) === response.headers.get("digest") ? bytes : undefined;
+      // By way of a blob, Chromium reads it in half the time.
+      const bytes = new Uint8Array(await (await response.blob()).arrayBuffer());
+      return checksum(bytes) === response.headers.get("checksum") ? bytes : undefined;
     } catch {
       return undefined;
     }
@@ -55,7 +56,7 @@ export class Shelf {
       if (url.startsWith(this.#key("")) && !this.#wanted.has(url)) await cache.delete(url);
     }
     for (const [key, bytes] of this.#unsaved) {
-      await cache.put(key, new Response(bytes, { headers: { digest: await digest(bytes) } }));
+      await cache.put(key, new Response(bytes, { headers: { checksum: checksum(bytes) } }));
     }
   }
 
@@ -65,7 +66,15 @@ export class Shelf {
   }
 }
 
-/** @param {Bytes} bytes */
-async function digest(bytes) {
-  return new Uint32Array(await crypto.subtle.digest("SHA-256", bytes)).join();
+/**
+ * Tells damage, not forgery, in a third of the time of `crypto.subtle.digest`. Every step can be
+ * undone, so a change to any one word always shows.
+ * @param {Bytes} bytes
+ */
+function checksum({ buffer, byteOffset, length }) {
+  const words = new Int32Array(buffer, byteOffset, length >> 2);
+  let sum = 0;
+  for (let i = 0; i < words.length; i++) sum = Math.imul(sum ^ (sum >>> 15) ^ words[i], 0x2c1b3c6d);
+  const rest = new Uint8Array(buffer, byteOffset + words.byteLength, length & 3);
+  return [length, sum, ...rest].join();
 }

@@ -92,7 +92,7 @@ gc.disable()
 sys.meta_path[sys.meta_path.index(PathFinder)] = _Finder
 _replace("collections", "eval", lambda text, names: eval(_compile(text, "<string>", "eval"), names))
 # Given this stand-in for the engine, the compiler returns what it would have passed to it.
-_replace("re._compiler", "_sre", SimpleNamespace(vars(_sre), compile=lambda *values: values))
+_replace("re._compiler", "_sre", SimpleNamespace(**vars(_sre) | {"compile": lambda *args: args}))
 _translate_regex = _replace("re._compiler", "compile", _compile_regex)
 _replace("annotationlib", "compile", _compile)
 _replace("dataclasses", "exec", lambda text, *ns: exec(_compile(text, "<string>", "exec"), *ns))

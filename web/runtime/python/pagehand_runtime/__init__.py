@@ -9,6 +9,7 @@ import zipfile
 from collections.abc import Callable, Iterable
 from importlib import import_module
 from pathlib import Path
+from typing import Any
 
 import sitecustomize
 from pyodide.ffi import JsBuffer
@@ -21,8 +22,8 @@ from pagehand_runtime._timers import call_later
 AGENT_FOLDER = "/agent"
 
 
-def preload() -> object:
-    """Import what every chat needs. The snapshot is taken right after this."""
+def preload() -> dict[object, Any]:
+    """Import what every chat needs, just before the snapshot. The result is for the build."""
     import_module("pagehand._browser")
     import_module("encodings.cp437")  # For the names in the agent's zip file.
     return sitecustomize.finish()

@@ -3,11 +3,11 @@
 import json
 import sys
 from collections.abc import Callable, Sequence
-from compression import zstd
 from importlib.machinery import ModuleSpec, PathFinder
 from pathlib import Path
 from types import ModuleType
 
+from compression import zstd
 from pyodide.ffi import JsBuffer, JsException
 
 

@@ -18,6 +18,7 @@ _call_later = WebLoop.call_later
 
 class _Timer(asyncio.Handle):
     __slots__ = ("_pending",)
+    _pending: tuple[int, Any] | None
 
     def start(self, loop: asyncio.AbstractEventLoop, delay: float) -> None:
         import js
@@ -27,7 +28,7 @@ class _Timer(asyncio.Handle):
             loop.call_soon(self._run_unless_cancelled)
 
         proxy = create_once_callable(fire)
-        self._pending: tuple[int, Any] | None = js.setTimeout(proxy, delay * 1000), proxy
+        self._pending = js.setTimeout(proxy, delay * 1000), proxy
 
     def cancel(self) -> None:
         import js
