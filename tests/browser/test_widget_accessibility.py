@@ -9,7 +9,7 @@ FIXED_NAMES = ("Ask", "Send", "Stop", "Approve", "Deny", "New chat")
 AXE = """async () => {
   const rules = {"target-size": {enabled: true}};
   const {violations} = await axe.run(document, {rules, resultTypes: ["violations"]});
-  return violations.flatMap(({id, nodes}) => nodes.map(node => `${id}: ${node.failureSummary} ${node.html}`));
+  return violations.flatMap(({nodes}) => nodes.map(node => `${node.failureSummary} ${node.html}`));
 }"""
 
 
@@ -103,7 +103,7 @@ def test_a_finished_answer_is_announced_once_and_nothing_else_of_it(puppet, page
     widget.element.get_by_role("status").evaluate("""region => {
       globalThis.spoken = [];
       new MutationObserver(changes => {
-        for (const {addedNodes} of changes) addedNodes.forEach(line => spoken.push(line.textContent));
+        for (const change of changes) change.addedNodes.forEach(p => spoken.push(p.textContent));
       }).observe(region, {childList: true});
     }""")
     expect(widget.log).to_have_attribute("aria-live", "off")

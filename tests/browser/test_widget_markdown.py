@@ -1,6 +1,7 @@
 """What a model writes is drawn faithfully, and never acts."""
 
 import random
+from itertools import pairwise
 
 import pytest
 from playwright.sync_api import expect
@@ -118,7 +119,7 @@ def test_a_streamed_answer_ends_as_if_it_had_come_whole(widget):
     for _ in range(12):
         text = "Start\n" + chance.choice(["\n", "\r\n"]).join(chance.choices(LINES, k=30))
         cuts = [0, *sorted(chance.sample(range(1, len(text)), 12)), len(text)]
-        pieces = [text[start:end] for start, end in zip(cuts, cuts[1:], strict=False)]
+        pieces = [text[start:end] for start, end in pairwise(cuts)]
         assert drawn(pieces) == drawn([text]), pieces
 
 
