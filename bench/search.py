@@ -1,8 +1,10 @@
 """Search beside Pagefind: what it finds, what a query fetches, and what indexing takes.
 
 The sites are Debian's python3.11-doc, postgresql-doc-15 and git-doc. The ranking was tuned on the
-first two, and not on the third. Pagefind has its default settings and gets each question as typed.
-Bytes are compressed ones, for a visitor with an empty cache who is shown ten results.
+first two. The third was held out, and then prompted one bug fix and more filler words.
+
+Pagefind has its default settings and gets each question as typed. Bytes are compressed ones, for a
+visitor with an empty cache who is shown ten results.
 
 `--semantic` measures only search by meaning. Its first run embeds the sites, which takes minutes.
 """

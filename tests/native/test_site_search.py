@@ -138,6 +138,12 @@ async def test_a_site_without_text_finds_nothing(tmp_path, capsys):
     assert (await site.search("anything here"), await site.read("/")) == ([], None)
 
 
+async def test_a_word_is_not_hidden_by_anothers_stem(tmp_path):
+    words = ["experimental", "experiment"]
+    site = open_site(index_site(tmp_path, {f"{n}.html": word for n, word in enumerate(words)}))
+    assert [await urls(site, word) for word in words] == [["0.html"], ["1.html"]]
+
+
 async def test_a_page_has_the_language_of_its_text(tmp_path):
     german = "Wie kann ich das Haus und die Gärten mit einer Karte bezahlen?"
     pages = {"de.html": html_page("Kasse", german), "en.html": html_page("Tools", "The bin folder")}

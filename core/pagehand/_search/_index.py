@@ -5,7 +5,7 @@ from an error page. Passages are numbered through the site, page after page.
 
 - `meta.bin`: a `Meta`.
 - `words-N.bin`: one range of the sorted keys. A stem has an `Entry`, another form of a word has
-  its stem, and "/" plus a page's path has the page's number.
+  its stem's key, and "/" plus a page's path has the page's number.
 - `text-N.bin`: one range of the passages.
 - `spelling-X.bin`: the words that start with code point X, most frequent first.
 """
@@ -116,7 +116,7 @@ class Index:
         found = await self.lookup(word)
         if isinstance(found, str):
             word, found = found, await self.lookup(found)
-        return (word, Entry(*found)) if found else None
+        return (word.rstrip(), Entry(*found)) if found else None
 
     async def words_starting(self, initial: str) -> list[str]:
         if initial not in self.meta["initials"]:

@@ -2,16 +2,20 @@
 
 # Everyday English that people talk in and manuals avoid. Being rare on a site, it would pass for
 # the point of a question. It can be the point, so it counts for less instead of nothing.
-FILLER_WORDS = """able actually after ago all almost already always another anymore away back bad
-    before best better between big both bring came come comes different done down each easier
-    easiest easily easy either else enough even ever every everyone everything except explain far
-    few find first fix get gets getting give gives go goes going gone good got happen happens help
-    inside instead keep keeps kind know last later less let lets like little long look looking lot
-    made make makes making many mean means more most need needs never new next no not nothing now
-    off often old once one ones only other out over own possible put quite right said same say says
-    see seeing seem seems several show showing simple still stuff such sure take takes thing things
-    think through time times try trying turn two under until up use used using whenever while
-    without work working works wrong yet"""
+FILLER_WORDS = """able actually after ago all almost already always another anymore anyway anywhere
+    apart around aside away back bad basically before best better between big bit both bring bunch
+    came certain come comes completely correctly currently different done down each easier easiest
+    easily easy either else enough entire entirely especially even ever every everyone everything
+    exactly except explain far few find fine first fix forever get gets getting give gives go goes
+    going gone good got happen happens help however idea inside instead keep keeps kind know last
+    later less let lets like little long look looking lot lots made make makes making many maybe
+    mean means moment more most mostly need needs never new next nice no normally not nothing now
+    off often ok okay old once one ones only other out over own perhaps possible pretty probably
+    properly put quickly quite rather rid right said same say says see seeing seem seems several
+    show showing simple somehow sometimes somewhere soon sorry still stuff such supposed sure take
+    takes thing things think through time times totally try trying turn twice two under unless until
+    up use used using usually whenever while whole without wonder wondering work working works wrong
+    yet"""
 
 STOP_WORDS = {
     "en": """a about again also am an and any anybody anyone anything are aren as at be because been

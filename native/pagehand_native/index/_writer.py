@@ -152,15 +152,23 @@ class Writer:
         _save(folder / "meta.bin", _json(meta))
 
     def _entries(self) -> Iterator[str]:
-        others: dict[str, str | int] = {**self._forms}
+        # One word's stem may be another word with a stem of its own: "experiment" is what is left
+        # of "experimental". The word keeps the key, and the stem's gets a space.
+        keys = {
+            stem: stem if self._forms.get(stem, stem) == stem else f"{stem} "
+            for stem in self._in_passages.keys() | self._in_labels.keys()
+        }
+        stems = {key: stem for stem, key in keys.items()}
+        others: dict[str, str | int] = {
+            form: keys.get(stem, "") for form, stem in self._forms.items()
+        }
         others.update((f"/{page.path}", number) for number, page in enumerate(self._pages))
-        stems = self._in_passages.keys() | self._in_labels.keys()
-        for key in sorted(stems | others.keys()):
-            if key in stems:
+        for key in sorted(stems.keys() | others.keys()):
+            if stem := stems.get(key):
                 entry = Entry(
-                    self._frequency(key),
-                    *self._in_passages.gaps_and_weights(key),
-                    *self._in_labels.gaps_and_weights(key),
+                    self._frequency(stem),
+                    *self._in_passages.gaps_and_weights(stem),
+                    *self._in_labels.gaps_and_weights(stem),
                 )
                 yield f"{_json(key)}:{_json(entry)}"
             else:
