@@ -65,8 +65,9 @@ class PagehandChat extends HTMLElement {
     shadow.adoptedStyleSheets = [sheet];
     shadow.append(this.#probe, this.#root);
 
-    this.#launcher.onclick = () => (this.#launcherCloses ? this.close() : this.open().catch(quiet));
-    const warm = () => this.#load().then((panel) => panel.chat.warm(), quiet);
+    this.#launcher.onclick = () =>
+      this.#launcherCloses ? this.close() : this.open().catch(console.error);
+    const warm = () => this.#load().then((panel) => panel.chat.warm(), console.error);
     this.#root.onpointerenter = warm;
     this.#root.addEventListener("focusin", warm);
     // The probe inherits the page's colour, so its transition tells of each change of theme.
@@ -86,7 +87,7 @@ class PagehandChat extends HTMLElement {
   connectedCallback() {
     this.#site = siteOf(this.getAttribute("site"));
     this.#refresh();
-    const restore = () => this.#show(false).catch(quiet);
+    const restore = () => this.#show(false).catch(console.error);
     if (this.hasAttribute("inline")) {
       const observer = new IntersectionObserver((entries) => {
         if (!entries.some((entry) => entry.isIntersecting)) return;
@@ -95,7 +96,7 @@ class PagehandChat extends HTMLElement {
       });
       observer.observe(this);
     } else if (this.#leftOpen()) restore();
-    if (isUnfinished(this.#site)) this.#load().catch(quiet);
+    if (isUnfinished(this.#site)) this.#load().catch(console.error);
   }
 
   attributeChangedCallback() {
@@ -188,9 +189,6 @@ class PagehandChat extends HTMLElement {
     this.#panel?.configure();
   }
 }
-
-/** For a failure that is already on show, or that will be if the visitor goes on. */
-function quiet() {}
 
 /** @param {string} tag @param {Record<string, string>} attributes */
 function make(tag, attributes = {}, isSvg = false) {

@@ -152,6 +152,14 @@ def test_a_block_too_long_to_read_at_once_loses_nothing(widget):
         assert " ".join(widget.log.locator(f".markdown {tag}").all_text_contents()).split() == words
 
 
+def test_a_little_text_cannot_make_a_huge_table(widget):
+    widget.show(
+        user(), answer("|a" * 700 + "|\n" + "|-" * 700 + "|\n" + "b\n" * 1500 + "\nThe end")
+    )
+    expect(widget.log).to_contain_text("The end")
+    assert widget.log.locator("td").count() == 0
+
+
 def test_endless_nesting_is_shown_as_text(widget):
     for unit in ("> ", ">", "- ", "*a ", "[", "!["):
         widget.show(user(), answer(unit * 7000 + "x\n\nThe end"), id=unit)

@@ -17,7 +17,8 @@ SCRIPT = '<script type="module" src="/pagehand/pagehand.js"></script>'
 
 
 def widget_page(attributes="", body=""):
-    return html_page("Lantern", f"{body}{SCRIPT}<pagehand-chat {attributes}></pagehand-chat>")
+    tags = f"{SCRIPT}<pagehand-chat {attributes}></pagehand-chat>"
+    return html_page("Lantern", body).replace("</body>", f"{tags}</body>")
 
 
 @cache

@@ -69,8 +69,12 @@ export class Frame {
     if (!this.#isOpen || dialog.matches(":modal") !== SMALL_SCREEN.matches) dialog.close();
     if (!this.#isOpen || dialog.open) return;
     this.#fitVisibleArea();
-    if (SMALL_SCREEN.matches) dialog.showModal();
-    else dialog.open = true; // show() would take the focus from a page that has just loaded.
+    if (SMALL_SCREEN.matches) {
+      dialog.showModal();
+      dialog.focus(); // It chose the first button, where a stray key would end the chat.
+    } else {
+      dialog.open = true; // show() would take the focus from a page that has just loaded.
+    }
   }
 
   #fitVisibleArea() {

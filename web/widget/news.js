@@ -75,7 +75,7 @@ export class News {
 
   /** @param {HTMLElement} drawn @param {number} n */
   #spoken(drawn, n) {
-    const answer = [...drawn.querySelectorAll(`.answer[data-n="${n}"]`)].at(-1);
+    const answer = drawn.querySelector(`.answer[data-n="${n}"]`);
     if (!answer) return "";
     const walker = document.createTreeWalker(answer);
     let text = "";

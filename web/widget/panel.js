@@ -12,7 +12,6 @@ import { PastChats } from "./past-chats.js";
 import { translation } from "./strings.js";
 import { Transcript } from "./transcript.js";
 
-const AGENT_OPTIONS = /** @type {const} */ (["tools", "instructions", "inference", "relayToken"]);
 const HAS_TOUCH_KEYBOARD = matchMedia("(pointer: coarse)");
 
 /**
@@ -98,6 +97,7 @@ export class Panel {
       mount.site === this.site && mount.host.hasAttribute("inline") === this.#frame.isInline;
     if (this.host.isConnected || !isAlike) return false;
     this.#mount = mount;
+    this.#options = {}; // So an element that sets none leaves the chat its predecessor's.
     this.#frame.moveInto(mount.root);
     this.configure();
     return true;
@@ -105,17 +105,16 @@ export class Panel {
 
   /** Takes up the element's attributes and properties. */
   configure() {
-    const { host } = this;
-    const given = AGENT_OPTIONS.map((name) => [
-      name,
-      host[name] ?? host.getAttribute(name) ?? undefined,
-    ]);
-    if (
-      given.some(([name, value]) => value !== undefined && value !== this.#options[String(name)])
-    ) {
-      this.#options = Object.fromEntries(given);
-      this.chat.configure(this.#options);
+    const { tools, inference, relayToken } = this.host;
+    const instructions = this.host.instructions ?? this.host.getAttribute("instructions");
+    const options = { tools, inference, relayToken, instructions: instructions ?? undefined };
+    const isNew = (/** @type {[string, unknown]} */ [name, value]) => value !== this.#options[name];
+    try {
+      if (Object.entries(options).some(isNew)) this.chat.configure(options);
+    } catch (error) {
+      reportError(error); // The owner's mistake need not cost the visitor the chat.
     }
+    this.#options = options;
     this.#speak(this.#words);
     translation(this.#mount.language()).then((words) => this.#speak(words));
   }

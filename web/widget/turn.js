@@ -83,8 +83,9 @@ function answer({ n, text, reasoning, model }, isFinal, { strings }, links) {
       model?.startsWith("browser") ? label("chip", strings.localModel) : nothing,
       words || isFinal ? draw(words) : working(strings.working),
     );
+  // The words go first, where the reader is. Below the passages they would be out of sight.
   return html`${reasoning ? reasoningStep(reasoning, strings) : nothing}
-    ${found ? results() : nothing}${text && written !== undefined ? ownWords(written) : nothing}`;
+    ${text && written !== undefined ? ownWords(written) : nothing}${found ? results() : nothing}`;
 }
 
 /** @param {string | undefined} model Whether its answers begin with the passages found. */

@@ -1,13 +1,22 @@
 // Cuts growing Markdown into blocks, and reads a block again only while it can still change.
 // One step reads a bounded stretch, so neither a long answer nor a hostile one freezes the page.
 
-import { Lexer } from "marked";
+import { Lexer, Tokenizer } from "marked";
 
 const STRETCH_CHARS = 6_000;
 // Where to cut a block that is longer than that, best first: at a list item, a line, a word.
 const CUTS = [/^.*\n(?=[-*+] |\d+[.)] )/s, /^.*\n/s, /^.*[\s。]/s];
 
 /** @typedef {import("marked").MarkedToken} Token */
+
+class BoundedTokenizer extends Tokenizer {
+  /** Short rows are filled up, so a little text could make a million cells. @param {string} source */
+  table(source) {
+    const [whole = "", head = ""] = this.rules.block.table.exec(source) ?? [];
+    const cells = head.split("|").length * whole.split("\n").length;
+    return cells > 2 * whole.length ? undefined : super.table(source);
+  }
+}
 
 export class BlockReader {
   /** The link definitions that are known so far. */
@@ -64,7 +73,7 @@ export class BlockReader {
 
   /** @param {string} source @returns {Token[]} */
   #lex(source) {
-    const lexer = new Lexer({ gfm: true });
+    const lexer = new Lexer({ gfm: true, tokenizer: new BoundedTokenizer() });
     Object.assign(lexer.tokens.links, this.links);
     try {
       return /** @type {Token[]} */ (lexer.lex(source));
