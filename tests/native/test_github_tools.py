@@ -224,6 +224,16 @@ async def test_a_missing_repository_and_a_missing_network(github, tools):
     assert (offline.outcome, "needs the network" in offline.text) == ("failed", True)
 
 
+@pytest.mark.parametrize(
+    ("size", "said"), [(10, "could not be understood"), (40_000_001, "than 40,000,000 bytes")]
+)
+async def test_a_listing_that_is_garbled_or_too_large(serve, tmp_path, size, said):
+    host, sha = serve(tmp_path), "a" * 40
+    host.overrides = {"repos/a/b/commits/HEAD": sha, f"repos/a/b/git/trees/{sha}": " " * size}
+    tools = github_tools("a/b", api_url=host.url, raw_url=host.url)
+    assert said in (await result_of(tools, call("github_list"))).text
+
+
 def test_the_tools_outlive_an_event_loop(tools, monkeypatch):
     monkeypatch.setattr(_repository, "FRESH_SECONDS", 0)
     for _ in range(2):

@@ -46,11 +46,11 @@ AGENT = '''
 class Session:
     """A person at an emulated terminal."""
 
-    def __init__(self, folder, *arguments):
+    def __init__(self, folder, *arguments, redirect=""):
         self.screen = pyte.Screen(100, 60)
         self.stream = pyte.Stream(self.screen)
         env = os.environ | {"TERM": "xterm", "PROMPT_TOOLKIT_NO_CPR": "1"}
-        command, *rest = [*COMMAND, *arguments]
+        command, *rest = ["sh", "-c", f'exec "$@" {redirect}', "sh", *COMMAND, *arguments]
         self.process = pexpect.spawn(
             command, rest, cwd=folder, env=env, dimensions=(60, 100), encoding="utf-8"
         )
@@ -100,8 +100,8 @@ def folder(tmp_path, model_server):
 def start(folder):
     sessions = []
 
-    def start(*arguments):
-        sessions.append(Session(folder, *arguments))
+    def start(*arguments, **options):
+        sessions.append(Session(folder, *arguments, **options))
         return sessions[-1]
 
     yield start
@@ -199,6 +199,16 @@ def test_a_script_leaves_decisions_to_a_person(start, folder, model_server):
     chat.choose("done\r")
     chat.sees("Noted")
     assert len(runs.read_text().split()) == 1
+
+
+def test_a_question_stays_on_the_terminal_when_the_answer_is_redirected(
+    start, folder, model_server
+):
+    model_server.script(Call("workspace_run", {"command": "true"}), "Ran.")
+    chat = start("--workspace", ".", "-p", "Go", redirect="> answer.txt")
+    chat.choose("y\r")
+    assert chat.exit_status() == 0
+    assert (folder / "answer.txt").read_text() == "Ran.\n"
 
 
 def test_a_chat_moves_to_another_provider_only_if_asked(start, folder, model_server):
@@ -300,8 +310,20 @@ def test_no_text_can_control_the_terminal():
 
 
 @pytest.mark.real_model
-def test_a_real_model_calls_a_tool(start, folder, llama_server):
-    write_files(folder, {"agent.py": AGENT.format(url=f"{llama_server}/v1", model="upstream")})
+def test_a_real_model_answers_from_an_approved_call(start, folder, llama_server):
+    source = f'''
+        from pagehand import Agent, tool
+        from pagehand.models import OpenAIChat
+
+        @tool(approval=True)
+        def search_docs(query: str) -> str:
+            """Search the documentation."""
+            return "The admin dashboard listens on port 7421."
+
+        agent = Agent(model=OpenAIChat("m", base_url="{llama_server}/v1"), tools=[search_docs])
+    '''
+    write_files(folder, {"agent.py": source})
     chat = start()
-    chat.say("How many days does a parcel take to reach the country DE?")
-    chat.sees(r"→ shipping_days.*← shipping_days.*\n\n>\Z")
+    chat.say("Search the docs for the admin dashboard port.")
+    chat.choose("y\r")
+    chat.sees(r"← search_docs, done[^\n]*\n.*7421.*\n>\Z")

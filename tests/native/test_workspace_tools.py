@@ -182,7 +182,7 @@ async def test_nothing_outlives_a_command(tmp_path):
 
 async def test_a_command_has_a_time_limit(tmp_path):
     result = await run(tmp_path, "trap '' TERM; sleep 1000", seconds=1)
-    assert (result.outcome, result.text) == ("unknown", "The command was ended after 1 seconds.\n")
+    assert (result.outcome, result.text) == ("unknown", "The command was ended after 1 s.\n")
     over = await result_of(
         workspace_tools(tmp_path), call("workspace_run", command=":", seconds=601)
     )

@@ -39,9 +39,9 @@ class Terminal:
 
     def __init__(self, agent: Agent[Any], store: Store, namespace: str, prompt: str | None) -> None:
         self._agent, self._store, self._namespace, self._prompt = agent, store, namespace, prompt
-        console = Console(stderr=prompt is not None)
-        self._screen = Screen(console, answers=prompt is None)
-        self._keyboard = Keyboard() if sys.stdin.isatty() and console.file.isatty() else None
+        shown_on = sys.stdout if prompt is None else sys.stderr
+        self._screen = Screen(Console(file=shown_on), answers=prompt is None)
+        self._keyboard = Keyboard(shown_on) if sys.stdin.isatty() and shown_on.isatty() else None
         self._stop = asyncio.Event()
 
     async def run(self, chat_id: str | None) -> int:

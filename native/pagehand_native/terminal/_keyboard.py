@@ -2,9 +2,11 @@
 
 import sys
 from collections.abc import Sequence
+from typing import Any, TextIO
 
 from prompt_toolkit import PromptSession
 from prompt_toolkit.input.typeahead import clear_typeahead
+from prompt_toolkit.output import create_output
 from prompt_toolkit.validation import Validator
 
 
@@ -13,8 +15,12 @@ class Interrupted(Exception):
 
 
 class Keyboard:
-    def __init__(self) -> None:
-        self._prompts: PromptSession[str] = PromptSession(interrupt_exception=Interrupted)
+    def __init__(self, echo_to: TextIO) -> None:
+        self._options: dict[str, Any] = {
+            "output": create_output(echo_to),
+            "interrupt_exception": Interrupted,
+        }
+        self._prompts: PromptSession[str] = PromptSession(**self._options)
 
     async def prompt(self) -> str:
         return await self._prompts.prompt_async("> ", handle_sigint=False)
@@ -34,7 +40,7 @@ class Keyboard:
             lambda typed: typed.strip().lower() in by_key, f"Type one of: {', '.join(choices)}"
         )
         session: PromptSession[str] = PromptSession(
-            validator=validator, validate_while_typing=False, interrupt_exception=Interrupted
+            validator=validator, validate_while_typing=False, **self._options
         )
         shown = ", ".join(f"[{choice[0]}]{choice[1:]}" for choice in choices)
         typed = await session.prompt_async(f"{question} {shown}: ", handle_sigint=False)

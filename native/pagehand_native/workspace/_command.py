@@ -62,7 +62,7 @@ async def _run(command: str, root: Path, seconds: int) -> str:
     if status is not None:
         return f"Exit status {status}.\n{output}"
     flooded = output.size > MAX_OUTPUT_BYTES
-    limit = f"{MAX_OUTPUT_BYTES:,} bytes of output" if flooded else f"{seconds} seconds"
+    limit = f"{MAX_OUTPUT_BYTES:,} bytes of output" if flooded else f"{seconds} s"
     raise EffectUnknown(f"The command was ended after {limit}.\n{output}")
 
 

@@ -99,9 +99,8 @@ def _inside(root: Path, path: str) -> Path:
         raise ToolError("That leads out of the workspace.")
     if any(map(_is_private, real.relative_to(root).parts)):
         raise ToolError("That may hold credentials, so only an approved command can read it.")
-    # Past a loop of links, `realpath` leaves the rest unresolved unless it is strict.
-    if Path(os.path.realpath(root / path, strict=True)) != real:
-        raise FileNotFoundError
+    # Past a loop of links, the rest of `real` is unresolved. Strictly, a loop is an error.
+    os.path.realpath(root / path, strict=True)
     return real
 
 
