@@ -7,15 +7,11 @@ from pagehand_native.chromium import launch_options
 from pagehand_native.site import build_site
 from scripts.demo import build_demo
 from tests.support.llama import gguf
-from tests.support.local_model import agent_with
+from tests.support.local_model import ISOLATED, agent_with
 from tests.support.panel import Widget
 from tests.support.sites import make_site
 from tests.support.static import StaticHost
 
-ISOLATED = {
-    "Cross-Origin-Opener-Policy": "same-origin",
-    "Cross-Origin-Embedder-Policy": "require-corp",
-}
 SLOW_MS = 240_000
 
 

@@ -13,6 +13,7 @@ from tests.support.sites import make_site
 from tests.support.static import StaticHost
 
 QUESTION = "Which port does the admin dashboard use?"
+CLAIM_ROOM = "(quota) => { navigator.storage.estimate = async () => ({ quota, usage: 0 }) }"
 WITH_PIECES = """async (change) => {
   const opening = indexedDB.open(`pagehand-models ${location.origin}/pagehand/`);
   await new Promise((resolve) => (opening.onsuccess = resolve));
@@ -72,6 +73,11 @@ def test_nothing_is_fetched_before_consent_to_the_true_size_and_removal_leaves_n
     expect(widget.log).not_to_contain_text("small local model")
     assert host.fetched() == []
 
+    widget.button("Not now").click()
+    widget.open(host.url)
+    expect(page.get_by_text("Run noise on this device?")).to_be_visible()
+    expect(widget.button("Not now")).to_be_hidden()
+
     size = len(NOISE) + host.engine[0]["bytes"]
     widget.button(f"Download ({size / 1e6:.1f} MB)").click()
     expect_ready(page)
@@ -125,12 +131,13 @@ def test_a_full_disk(page, context, host, is_foreseen):
     devtools = context.new_cdp_session(page)
     set_quota(PIECE_BYTES)
     room = PIECE_BYTES if is_foreseen else 10**12
-    page.add_init_script(f"navigator.storage.estimate = async () => ({{quota: {room}, usage: 0}})")
     widget = Widget(page).open(host.url)
+    page.evaluate(CLAIM_ROOM, room)
     widget.button("Download").click()
     expect(page.get_by_role("alert")).to_contain_text("not enough space")
     assert (host.fetched() == []) == is_foreseen
     set_quota(10**9)
+    page.evaluate(CLAIM_ROOM, 10**9)
     widget.button("MB)").click()
     expect_ready(page)
 

@@ -1,14 +1,16 @@
 """`InBrowser`, over a scripted engine. tests/browser/test_demo.py runs the real one."""
 
 from contextlib import contextmanager
+from dataclasses import replace
 
 import pytest
 
 from pagehand import Agent, Cited, RunError, tool
-from pagehand.models import InBrowser, _in_browser
+from pagehand.models import Fallback, InBrowser, _in_browser
 from pagehand.models._in_browser import PASSAGE_CHARS, QUESTION_CHARS, WRITTEN_BY
 from pagehand.models._search_answers import NOTHING_FOUND, quote, with_default_model
-from pagehand.session import Source
+from pagehand.session import ModelError, Source
+from pagehand.testing import ScriptedModel
 
 PORT = Source(url="admin.html#port", title="Admin", excerpt="It listens on port 7421.")
 USAGE = {"choices": [], "usage": {"prompt_tokens": 50, "completion_tokens": 3}}
@@ -109,6 +111,14 @@ async def test_with_free_tools_the_model_gets_the_agent_and_calls_its_tools():
 async def test_with_free_tools_a_missing_model_is_an_error_that_names_the_remedy():
     with engine([]), pytest.raises(RunError, match="Download it"):
         await agent_finding(free_tools=True).run("Hello")
+
+
+async def test_it_stands_in_for_a_model_that_is_out_of_reach():
+    agent = agent_finding(PORT)
+    unreachable = ScriptedModel([ModelError("network", "Offline.")] * 2)
+    with engine(says("7421.")):
+        result = await replace(agent, model=Fallback(unreachable, agent.model)).run("Which port?")
+    assert result.output.endswith(WRITTEN_BY + "7421.")
 
 
 def test_it_brings_the_site_tools_with_it():

@@ -9,6 +9,10 @@ from tests.support.static import Loopback, QuietHandler
 # Three pieces, which pass for a model until llama.cpp reads them.
 NOISE = b"GGUF" + random.Random(1).randbytes(2 * PIECE_BYTES + 1000)
 COMMIT = "c0ffee" * 6 + "abcd"
+ISOLATED = {
+    "Cross-Origin-Opener-Policy": "same-origin",
+    "Cross-Origin-Embedder-Policy": "require-corp",
+}
 
 
 def agent_with(model):

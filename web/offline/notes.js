@@ -2,6 +2,7 @@
 
 import { html, nothing } from "lit/html.js";
 import { BASE } from "../client/hint.js";
+import { Notes } from "../client/notes.js";
 import { localModels } from "../local-model/site.js";
 import { button, megabytes, notice, progress } from "../widget/controls.js";
 import { fill } from "../widget/strings.js";
@@ -17,6 +18,8 @@ import { STRINGS } from "./strings.js";
 let offline;
 /** @type {LocalModel[]} */
 let models = [];
+/** Remembers "Not now", after which the offer takes one line. @type {Notes | undefined} */
+let tab;
 
 /** @param {Panel} panel @param {import("../client/python.js").Manifest} manifest */
 export async function watch(panel, manifest) {
@@ -26,6 +29,7 @@ export async function watch(panel, manifest) {
     offline?.addEventListener("change", update);
     offline?.start();
   }
+  tab ??= new Notes(panel.site, "sessionStorage");
   models = await localModels(manifest);
   for (const model of models) model.addEventListener("change", update);
   addEventListener("online", update);
@@ -40,7 +44,7 @@ export function notes(panel) {
   const shown = models.filter(
     (model) => model.state === "downloading" || (chosen ? chosen.id === model.id : model.isDefault),
   );
-  return [shown.map((model) => modelNote(model, strings, panel.language)), offlineNote(strings)];
+  return [shown.map((model) => modelNote(model, strings, panel)), offlineNote(strings)];
 }
 
 /** @param {Strings} strings */
@@ -51,8 +55,9 @@ function offlineNote(strings) {
   return line(navigator.onLine ? strings.offlineReady : strings.offlineNow);
 }
 
-/** @param {LocalModel} model @param {Strings} strings @param {string} language */
-function modelNote(model, strings, language) {
+/** @param {LocalModel} model @param {Strings} strings @param {Panel} panel */
+function modelNote(model, strings, panel) {
+  const { language } = panel;
   const size = (/** @type {number} */ bytes) => megabytes(bytes, language);
   const remove = () => model.remove();
   if (model.state === "ready") {
@@ -69,14 +74,22 @@ function modelNote(model, strings, language) {
   }
   const { problem, loaded } = model;
   const label = `${loaded ? strings.resume : strings.download} (${size(model.bytes - loaded)})`;
-  const accept = button(label, () => model.download(), "primary");
+  const title = fill(strings.modelOffer, model.name);
+  const download = () => model.download();
+  if (!problem && !loaded && tab?.get("put-off") === model.id) return line(title, label, download);
+  const putOff = () => {
+    tab?.set("put-off", model.id);
+    model.problem = null;
+    panel.update();
+  };
+  const decline = loaded ? button(strings.remove, remove) : button(strings.notNow, putOff);
   return notice({
     tone: problem ? "warning" : "info",
     symbol: problem ? "warning" : "download",
     isAlert: !!problem,
-    title: fill(strings.modelOffer, model.name),
+    title,
     text: fill(problem ? strings[`${problem}Problem`] : strings.modelOfferDetail, model.host),
-    buttons: loaded ? [accept, button(strings.remove, remove)] : [accept],
+    buttons: [button(label, download, "primary"), decline],
   });
 }
 
