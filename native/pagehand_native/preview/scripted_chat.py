@@ -37,8 +37,12 @@ for member in agent.family().values():
 """
 _WATCH = """widget => {
   window.pagehandOutcome = null;
-  for (const name of ["answer", "question", "error"])
-    widget.addEventListener(`pagehand-${name}`, (event) => (window.pagehandOutcome = event.detail));
+  const end = (broken) => (window.pagehandOutcome ??= { broken });
+  widget.addEventListener("pagehand-idle", () => end(null));
+  widget.addEventListener("pagehand-question", () => end(null));
+  widget.addEventListener("pagehand-error", ({ detail }) => {
+    if (["start", "crashed", "refused"].includes(detail.cause)) end(detail.message);
+  });
 }"""
 
 
@@ -66,10 +70,8 @@ class ScriptedChat:
         if self._relay.error:
             error, self._relay.error = self._relay.error, None
             raise error
-        if outcome.get("cause") in ("start", "crashed"):
-            raise RuntimeError(f"The agent did not run in the browser: {outcome['message']}")
-        if "question_id" not in outcome:
-            self._widget.get_by_role("button", name="Stop", exact=True).wait_for(state="hidden")
+        if outcome["broken"]:
+            raise RuntimeError(f"The agent did not run in the browser: {outcome['broken']}")
         self.page.evaluate("new Promise(requestAnimationFrame)")  # The widget draws once a frame.
 
 
