@@ -1,6 +1,6 @@
 // The worker: starts Python, and passes JSON between it and the page.
 import { Database } from "./client/database.js";
-import { channelFor, claimLock, lockName } from "./client/locks.js";
+import { channelFor, claimLock, inheritLock, lockName } from "./client/locks.js";
 import { describe, Peer, PROTOCOL } from "./client/peer.js";
 import { startPython } from "./runtime/python.js";
 
@@ -10,7 +10,7 @@ let handle;
 const page = new Peer(globalThis, {
   /** The page learns that this worker is gone when it gets the lock. */
   async greet(/** @type {string} */ lock) {
-    return { protocol: PROTOCOL, locked: await claimLock(lock, true).granted.catch(() => false) };
+    return { protocol: PROTOCOL, locked: await claimLock(lock, "wait").granted.catch(() => false) };
   },
   start,
   ping() {},
@@ -35,6 +35,10 @@ async function start({ manifest, base, site }, { emit }) {
     const reason = String(error).trim().split("\n").at(-1);
     throw new Error(`The agent file failed in the browser (${reason}). See the console.`);
   }
+  // WebKit ends a worker only where it runs JavaScript. Looking for interrupts makes Python do so.
+  if (/^(?!.*Chrome).*AppleWebKit/.test(navigator.userAgent)) {
+    pyodide.setInterruptBuffer(new Uint8Array(1));
+  }
   // A crash of the interpreter shows as one of these, and leaves the worker itself running.
   for (const type of ["error", "unhandledrejection"]) {
     addEventListener(type, () => {
@@ -57,8 +61,11 @@ function storage(site) {
         (/** @type {unknown} */ value) => JSON.stringify({ value }),
         (/** @type {unknown} */ error) => JSON.stringify({ error: describe(error) }),
       ),
-    /** @type {(key: string, wait: boolean) => object} */
-    lock: (key, wait) => claimLock(lockName("log", site, JSON.parse(key)), wait),
+    /** @type {(key: string, hasTurn: boolean) => object} */
+    lock(key, hasTurn) {
+      const name = lockName("log", site, JSON.parse(key));
+      return hasTurn ? inheritLock(name) : claimLock(name, "try");
+    },
     channel: (/** @type {string} */ topic) => channelFor(site, topic),
   };
 }

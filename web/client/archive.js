@@ -1,5 +1,5 @@
 // The visitor's data: listing, exporting and deleting chats. None of it needs Python.
-import { channelFor, claimLock, lockName } from "./locks.js";
+import { channelFor, claimLock, inheritLock, lockName } from "./locks.js";
 import { NAMESPACE } from "./open-chat.js";
 import { parseHead } from "./transcript.js";
 
@@ -50,7 +50,10 @@ export async function deleteChats(database, site, only) {
   try {
     // In the order in which a writer takes them.
     for (const kind of /** @type {const} */ (["turn", "log"])) {
-      claims.push(...ids.map((id) => claimLock(lockName(kind, site, [NAMESPACE, id]), true)));
+      for (const id of ids) {
+        const name = lockName(kind, site, [NAMESPACE, id]);
+        claims.push(kind === "turn" ? claimLock(name, "wait") : inheritLock(name));
+      }
       const granted = await Promise.all(claims.map((claim) => claim.granted));
       if (granted.includes(false)) {
         throw new Error("Another tab is still using the chat. Close it, and try again.");

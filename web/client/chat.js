@@ -31,7 +31,11 @@ export class SiteChat {
     this.#choice = new ModelChoice(site, () => this.#choiceChanged(), client.signal);
     client.choice = this.#choice.current;
     client.python.prefetch().then(
-      () => client.chat.changed(),
+      ({ inference }) => {
+        // The owner has withdrawn every choice, so nothing would show a way out of this one.
+        if (!inference.length && client.choice && client.choice.id !== "search") this.forget();
+        client.chat.changed();
+      },
       () => {}, // The first prompt tries again, and shows the error.
     );
     this.#finishSignIn();
@@ -74,7 +78,7 @@ export class SiteChat {
   /** @type {Chat["send"]} */
   send(text) {
     this.#remember(this.state.id);
-    return this.#client.send(text);
+    return this.#client.send(String(text));
   }
 
   stop() {

@@ -49,7 +49,9 @@ export class ModelChoice {
       code_challenge: base64url(new Uint8Array(digest)),
       code_challenge_method: "S256",
     });
-    this.#tab.set(SIGN_IN, { verifier, model, keep, from: location.href });
+    if (!this.#tab.set(SIGN_IN, { verifier, model, keep, from: location.href })) {
+      throw new Error("Signing in needs this site's storage. Allow site data, or paste a key.");
+    }
     location.assign(`${OPENROUTER}/auth?${query}`);
   }
 

@@ -175,7 +175,7 @@ export class Client {
   onDeleted = () => this.close();
 
   #suspend() {
-    this.chat.close();
+    this.chat.abandon();
     this.python.end();
   }
 

@@ -31,7 +31,7 @@ export class Notes {
     }
   }
 
-  /** @type {(name: string, value: unknown) => void} */
+  /** @type {(name: string, value: unknown) => boolean} Whether it will outlast the page. */
   set(name, value) {
     const text = JSON.stringify(value);
     this.#memory.set(name, text);
@@ -39,6 +39,7 @@ export class Notes {
       this.#area?.setItem(this.#prefix + name, text);
       if (this.#area) this.#memory.delete(name);
     } catch {}
+    return !this.#memory.has(name);
   }
 
   /** @param {string} name */

@@ -39,6 +39,8 @@ export class OpenChat {
   #writer;
   /** Set while this tab is the writer, or is waiting to be. @type {Promise<void> | undefined} */
   #turn;
+  /** @type {ReturnType<typeof claimLock> | undefined} */
+  #claim;
   #previous;
   /** The options with which Python did not find the chat's model. */
   #triedInVain = "";
@@ -112,6 +114,12 @@ export class OpenChat {
     await Promise.all([this.#previous, this.#turn]);
     this.#channel?.close();
     this.#channel = undefined;
+  }
+
+  /** Closes at once, for a page that is ending its worker and may run no further task. */
+  abandon() {
+    this.close();
+    this.#claim?.release();
   }
 
   /** A batch from this tab's worker. @param {string} text */
@@ -204,16 +212,16 @@ export class OpenChat {
 
   async #takeTurn() {
     const { database, site } = this.#host;
-    const claim = database.stored ? claimLock(lockName("turn", site, this.key), true) : null;
+    if (database.stored) this.#claim = claimLock(lockName("turn", site, this.key), "wait");
     try {
-      await Promise.race([Promise.all([claim?.granted, this.#previous]), this.closing]);
+      await Promise.race([Promise.all([this.#claim?.granted, this.#previous]), this.closing]);
       if (this.closed) return;
       this.#writer = new Writer(this, this.#host);
       await this.#writer.run();
     } catch (error) {
       this.#fail(error, "start");
     } finally {
-      claim?.release();
+      this.#claim?.release();
     }
   }
 

@@ -66,7 +66,7 @@ export class PythonWorker {
     if (greeting.protocol !== PROTOCOL) throw new Error(RELOAD);
     if (greeting.locked) {
       // No event tells of a worker's death, but its locks are freed.
-      const { granted, release } = claimLock(name, true);
+      const { granted, release } = claimLock(name, "wait");
       this.ended.addEventListener("abort", release);
       granted.then((free) => free && this.end(new WorkerEnded(true)));
     }

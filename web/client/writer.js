@@ -21,7 +21,7 @@ export class Writer {
 
   /** A worker that ends is replaced, and Python recovers from the log. Throws a `ChatError`. */
   async run() {
-    for (let crashes = 0; ; ) {
+    for (let crashes = 0; !this.#chat.closed; ) {
       await this.#chat.startFromStore();
       if (!this.#chat.due) return;
       try {

@@ -100,7 +100,8 @@ class Host:
         wanted, current = (chat["key"], chat["stored"], options), self._conversation
         if current and current.id == Key(*chat["key"]).id:
             in_use = current.head.status == "running" or current.health != "ok"
-            if in_use or wanted == self._opened_with:
+            wiped = current.head.position and not chat["position"]  # The site's data was cleared.
+            if in_use or (wanted == self._opened_with and not wiped):
                 return current
         await self.close()
         self._conversation, self._opened_with = await self._load(chat, setup), wanted

@@ -12,7 +12,7 @@ from . import _page
 class IndexedDBStore:
     """The visitor's store for this site, with a Web Lock for each writer."""
 
-    _waits_for_lock = False
+    _has_turn = False
 
     async def append(self, key: Key, position: int, commit: Commit) -> None:
         if not await self._call("append", key, position, commit):
@@ -38,7 +38,7 @@ class IndexedDBStore:
         return snapshot
 
     async def lock(self, key: Key) -> Callable[[], None] | None:
-        claim = _page.bridge().lock(_page.dumps(key), self._waits_for_lock)
+        claim = _page.bridge().lock(_page.dumps(key), self._has_turn)
         try:
             return claim.release if await claim.granted else None
         except asyncio.CancelledError:
@@ -55,7 +55,7 @@ class IndexedDBStore:
 class ChatStore(IndexedDBStore):
     """The page has made this tab the writer, so only a worker that is ending can hold the lock."""
 
-    _waits_for_lock = True
+    _has_turn = True
 
 
 class PageMemoryStore(IndexedDBStore):

@@ -1,6 +1,7 @@
 """The visitor's data, and storage that is full, blocked, damaged or from a newer version."""
 
 import json
+import random
 
 import pytest
 
@@ -23,7 +24,7 @@ STORED = """async ([kind, change]) => {
 }"""
 NEWER = "(text) => JSON.stringify({ ...JSON.parse(text), version: 2 })"
 CUT_SHORT = "(text) => text.slice(0, -9)"
-# Playwright cannot fill a disk. This is how a browser reports one that is full.
+# A real quota cannot be made to fail at a chosen write, and then to recover.
 FILL = """() => {
     const { put } = IDBObjectStore.prototype;
     self.free = () => void (IDBObjectStore.prototype.put = put);
@@ -170,6 +171,18 @@ def test_full_storage_holds_the_run_until_the_visitor_retries_or_goes_on(rig):
     assert stored(tab) == before
     tab.page.close()
     assert lines(follower.until("state.saving.status === 'ok'"))[-1] == "Two."
+
+
+def test_an_answer_that_the_real_quota_has_no_room_for_is_not_lost(rig, context):
+    answer = random.Random(1).randbytes(200_000).hex()
+    rig.model.script(answer)
+    tab = Tab(context, rig.host.url)
+    quota = {"origin": rig.host.origin, "quotaSize": 100_000}
+    context.new_cdp_session(tab.page).send("Storage.overrideQuotaForOrigin", quota)
+    tab.call("send", "1")
+    assert "full" in tab.until("state.saving.status === 'failed'")["saving"]["message"]
+    tab.call("continueUnsaved")
+    assert lines(tab.at_rest()) == ["1", answer]
 
 
 def test_with_storage_blocked_the_visitor_is_told_and_can_go_on(rig):

@@ -68,3 +68,25 @@ def test_a_hidden_tab_at_a_question_lets_the_answering_tab_be_the_writer(rig):
         other.page.wait_for_timeout(20)
     other.call("answer", question["question_id"], "approve")
     assert lines(other.at_rest()) == ["Pay", "pay:ok", "Paid."]
+
+
+def test_a_frozen_writer_hands_over_and_catches_up_later(rig):
+    rig.model.script(["Once", Gate()], "Twice.")
+    writer = rig.tab()
+    writer.call("send", "Tell")
+    writer.until("state.draft")
+    follower = rig.tab()
+    writer.page.evaluate("document.dispatchEvent(new Event('freeze'))")
+    assert lines(follower.at_rest()) == ["Tell", "Twice."]
+    writer.page.evaluate("document.dispatchEvent(new Event('resume'))")
+    assert lines(writer.until("state.loaded && !state.busy")) == ["Tell", "Twice."]
+
+
+def test_a_worker_that_never_ends_does_not_keep_the_chat_locked(rig):
+    rig.model.script("Hello.")
+    tab = rig.tab()
+    tab.page.evaluate("""() => new Promise((held) => {
+        const name = JSON.stringify(["pagehand", "log", site, "chats", chat.state.id]);
+        navigator.locks.request(name, () => new Promise(() => held())).catch(() => {});
+    })""")
+    assert tab.ask("Hi") == ["Hi", "Hello."]
