@@ -99,6 +99,7 @@ def test_a_link_to_another_site_shows_where_it_goes(puppet):
 def test_only_what_a_tool_returned_in_this_chat_is_a_citation(widget):
     text = "[Real](guide/admin.html#backups), [made up](guide/admin.html#nope), [also](nope.html)"
     widget.show(user(), step(sources=SOURCES), answer("Found."), user(), answer(text))
+    expect(widget.log.locator(".turn")).to_have_count(2)
     first, second = widget.log.locator(".turn").all()
     expect(first.locator(".sources")).to_contain_text("Looked at")
     expect(second.locator("a.citation")).to_have_text(["Real"])

@@ -73,11 +73,10 @@ def test_a_long_chat_draws_earlier_turns_as_the_reader_nears_them(puppet):
     widget = puppet().open()
     widget.show(*(item for n in range(500) for item in (user(f"Q{n}."), answer(f"A{n}."))))
     expect(widget.log.get_by_text("A499.")).to_be_in_viewport()
-    drawn = widget.log.locator(".turn").count()
-    assert drawn < 20
+    expect(widget.log.locator(".turn")).to_have_count(11)
     widget.log.evaluate("log => log.scrollTop = 0")
-    expect(widget.log).to_contain_text(f"Q{499 - drawn}.")
-    expect(widget.log.get_by_text(f"Q{500 - drawn}.")).to_be_in_viewport()
+    expect(widget.log).to_contain_text("Q479.")
+    expect(widget.log.get_by_text("Q489.")).to_be_in_viewport()
 
 
 def test_an_approval_shows_its_exact_arguments(puppet):

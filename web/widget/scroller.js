@@ -59,9 +59,7 @@ export class Scroller {
     if (this.#following) {
       log.scrollTop = log.scrollHeight;
       // Search results come all at once, and the best is the first. An answer below them is followed.
-      const turn = log.querySelector(
-        ".turn:last-child:has(.results):not(:has(.results ~ .answer))",
-      );
+      const turn = log.querySelector(".latest:has(.results):not(:has(.results ~ .answer))");
       if (turn instanceof HTMLElement && turn !== this.#lastResults) {
         this.#lastResults = turn;
         log.scrollTop = turn.offsetTop - MARGIN_PX;

@@ -12,10 +12,13 @@ import { question } from "./question.js";
 import { Scroller } from "./scroller.js";
 import { turn, userMessage } from "./turn.js";
 
-const TURNS_AT_FIRST = 10;
-const TURNS_AT_A_TIME = 4;
+const TURNS_AT_A_TIME = 10;
+const TURNS_IN_A_GROUP = 12;
 
-/** @typedef {import("../client/types.d.ts").Item} Item */
+/**
+ * @typedef {import("../client/types.d.ts").Item} Item
+ * @typedef {{start: number, turns: Item[][]}} Group
+ */
 
 export class Transcript {
   #panel;
@@ -26,6 +29,9 @@ export class Transcript {
   #chatId = "";
   /** @type {number | undefined} */
   #firstTurn;
+  /** How many earlier turns have yet to be drawn. One a frame keeps each task short. */
+  #owed = 0;
+  #scheduled = 0;
 
   /** @param {import("./panel.js").Panel} panel */
   constructor(panel) {
@@ -62,10 +68,15 @@ export class Transcript {
     return html`<div class="scroller">${this.#log}${this.#scroller.isAway ? jump : nothing}</div>`;
   }
 
-  #showEarlier() {
-    if (!this.#firstTurn) return;
-    this.#firstTurn = Math.max(0, this.#firstTurn - TURNS_AT_A_TIME);
-    this.#scroller.holdStill(() => this.#draw());
+  #showEarlier(count = TURNS_AT_A_TIME) {
+    this.#owed = count;
+    this.#scheduled ||= requestAnimationFrame(() => {
+      this.#scheduled = 0;
+      if (!this.#firstTurn) return;
+      this.#firstTurn--;
+      this.#scroller.holdStill(() => this.#draw());
+      if (this.#owed > 1) this.#showEarlier(this.#owed - 1);
+    });
   }
 
   #draw() {
@@ -75,13 +86,25 @@ export class Transcript {
     const links = this.#links;
     links.learn(items);
     const turns = turnsOf(items);
-    if (turns.length) this.#firstTurn ??= Math.max(0, turns.length - TURNS_AT_FIRST);
+    if (turns.length && this.#firstTurn === undefined) {
+      this.#firstTurn = turns.length - 1;
+      this.#showEarlier();
+    }
 
+    const groups = groupsOf(turns, this.#firstTurn ?? 0);
     /** @param {Item[]} items */
     const drawTurn = (items) => {
       const isLast = items === turns.at(-1);
-      const draw = () => turn(items, isLast, panel, links);
-      return guard(isLast ? [{}] : [strings], draw);
+      return guard(isLast ? [{}] : [strings], () => turn(items, isLast, panel, links));
+    };
+    /** @param {Group} group @param {number} index */
+    const drawGroup = (group, index) => {
+      // Groups grow at the ends. Those between have been measured, so skipping them moves nothing.
+      const isSettled = index > 1 && index < groups.length - 2;
+      const draw = () => html`<div class="turns ${isSettled ? "settled" : ""}">
+        ${repeat(group.turns, ([first]) => first.n, drawTurn)}
+      </div>`;
+      return guard(isSettled ? [strings] : [{}], draw);
     };
     const earlier = html`<button type="button" class="button earlier"
       @click=${() => this.#showEarlier()}>${strings.earlier}</button>`;
@@ -89,7 +112,7 @@ export class Transcript {
     const content = html`
       ${isBlank ? welcome(panel) : nothing}
       ${this.#firstTurn ? earlier : nothing}
-      ${repeat(turns.slice(this.#firstTurn), ([first]) => first.n, drawTurn)}
+      ${repeat(groups, (group) => group.start, drawGroup)}
       ${repeat(
         questions,
         (asked) => asked.question_id,
@@ -109,6 +132,20 @@ function turnsOf(items) {
     turns[turns.length - 1].push(item);
   }
   return turns;
+}
+
+/**
+ * A browser spends time at each frame on every box that it skips, so it is given few.
+ * @param {Item[][]} turns @param {number} first
+ */
+function groupsOf(turns, first) {
+  /** @type {Group[]} */
+  const groups = [];
+  const size = TURNS_IN_A_GROUP;
+  for (let start = first - (first % size); start < turns.length; start += size) {
+    groups.push({ start, turns: turns.slice(Math.max(start, first), start + size) });
+  }
+  return groups;
 }
 
 /** @param {import("./panel.js").Panel} panel */

@@ -49,7 +49,7 @@ export function turn(items, isLast, panel, links) {
     }
   }
   const isAnswered = isOver && last.kind === "assistant";
-  return html`<div class="turn">
+  return html`<div class="turn ${isLast ? "latest" : ""}">
     ${repeat(drafted ? [...items, drafted] : items, (item) => item.n, draw)}
     ${isAnswered ? guard([last, strings], () => afterword(items, last, panel, links)) : nothing}
     ${isOver ? nothing : activity(items, panel)}

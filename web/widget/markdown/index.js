@@ -5,8 +5,6 @@ import { element } from "../dom.js";
 import { BlockReader } from "./blocks.js";
 import { nodeOf } from "./nodes.js";
 
-const SLICE_MS = 6;
-
 /** @typedef {import("./nodes.js").Context} Context */
 
 class Markdown extends Directive {
@@ -18,7 +16,7 @@ class Markdown extends Directive {
   #open = [];
   /** @type {import("marked").Links} */
   #definitions = Object.create(null);
-  #frame = 0;
+  #isBehind = false;
 
   /** @param {string} source @param {Context} context @param {boolean} isFinal */
   render(source, context, isFinal) {
@@ -27,7 +25,7 @@ class Markdown extends Directive {
     if (!text.startsWith(this.#text)) this.#restart(Object.create(null));
     this.#text = text;
     this.#isFinal = isFinal;
-    this.#draw(context);
+    if (!this.#isBehind) this.#draw(context);
     return this.#root;
   }
 
@@ -39,25 +37,24 @@ class Markdown extends Directive {
     this.#root.replaceChildren();
   }
 
-  /** Draws for a few milliseconds, and leaves the rest to later frames. @param {Context} context */
+  /** Draws one stretch, and leaves the rest to later frames. @param {Context} context */
   #draw(context) {
-    cancelAnimationFrame(this.#frame);
-    const deadline = performance.now() + SLICE_MS;
-    do {
-      const { settled, open, atEnd } = this.#reader.step(this.#text);
-      const tokens = [...settled, ...open];
-      this.#open = this.#replaceOpen(tokens, context).slice(settled.length);
-      const isDone = atEnd && this.#isFinal;
-      for (const token of isDone ? tokens : settled) {
-        if (token.type === "def") this.#definitions[token.tag] ??= token;
-      }
-      if (!atEnd) continue;
-      // A link may be defined below its use, so a text with definitions is read a second time.
-      const known = Object.keys(this.#reader.links).length;
-      if (!isDone || known || !Object.keys(this.#definitions).length) return;
+    const { settled, open, atEnd } = this.#reader.step(this.#text);
+    const tokens = [...settled, ...open];
+    this.#open = this.#replaceOpen(tokens, context).slice(settled.length);
+    const isDone = atEnd && this.#isFinal;
+    for (const token of isDone ? tokens : settled) {
+      if (token.type === "def") this.#definitions[token.tag] ??= token;
+    }
+    this.#isBehind = !atEnd;
+    if (this.#isBehind) requestAnimationFrame(() => this.#draw(context));
+
+    // A link may be defined below its use, so a text with definitions is read a second time.
+    const isFirstReading = !Object.keys(this.#reader.links).length;
+    if (isDone && isFirstReading && Object.keys(this.#definitions).length) {
       this.#restart(this.#definitions);
-    } while (performance.now() < deadline);
-    this.#frame = requestAnimationFrame(() => this.#draw(context));
+      this.#draw(context);
+    }
   }
 
   /**
