@@ -74,7 +74,7 @@ async def test_a_summary_replaces_old_turns_and_its_cost_counts():
     "options",
     [
         {"result": 100, "answer": 900},
-        {"result": 100, "answer": 900, "summary": ModelError("overload", "Busy")},
+        {"result": 100, "answer": 900, "summary": ModelError("request", "Refused")},
         {"result": 2_000},
         {"result": 15_000},
     ],
@@ -83,6 +83,17 @@ async def test_a_chat_keeps_working_past_the_providers_context(options):
     model = model_with(context=6_000, **options)
     await chat(model, 15)
     assert max(map(chars, model.requests)) > 6_000
+
+
+async def test_a_passing_failure_of_the_summary_is_retried_and_a_lasting_one_drops_nothing():
+    script = ["a" * 5_000, ModelError("key", "No"), ModelError("rate", "Wait"), "Order 7.", "Yes"]
+    agent = Agent(model=ScriptedModel(script), compaction=Compaction(tokens=1_000))
+    async with await Conversation.open(agent) as conversation:
+        for prompt in ("My order is 7", "Well?", "Well?"):
+            await conversation.send(prompt)
+            await conversation.wait()
+    assert [r.purpose for r in agent.model.requests] == ["answer", *["summary"] * 3, "answer"]
+    assert "Order 7." in agent.model.requests[-1].messages[0].text
 
 
 async def test_the_last_request_is_not_spent_on_a_summary():

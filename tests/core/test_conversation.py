@@ -6,11 +6,11 @@ import pytest
 
 from pagehand import Agent, Hooks, RunError, tool
 from pagehand.conversation import Conversation, LocalPubSub, QueueFull, delete_chat, list_chats
-from pagehand.session import OutOfTurn, Page
+from pagehand.session import ModelError, OutOfTurn, Page
 from pagehand.store import Busy, Key, MemoryStore, SaveError, Unreadable
 from pagehand.store.conformance import CHECKS
 from pagehand.testing import ScriptedModel, call
-from tests.core.helpers import Hang, assert_acceptable, outcomes, results
+from tests.core.helpers import FailingStore, Hang, assert_acceptable, outcomes, results
 
 KEY = Key("", "chat")
 
@@ -281,6 +281,77 @@ async def test_a_person_says_what_became_of_an_interrupted_call(opened, choice, 
     await chat.answer(question.question_id, choice)
     await chat.wait()
     assert (outcomes(chat.history), len(started)) == ([outcome], starts)
+
+
+async def test_a_delegation_resumes_its_child_even_if_a_hook_changes_the_prompt(
+    opened, mailer, sent
+):
+    days = iter(range(9))
+    hooks = Hooks(before_tool=lambda *_: {"prompt": f"Day {next(days)}"})
+    parent = Agent(model=calling(call("mailer", prompt="x")), tools=[mailer.as_tool()], hooks=hooks)
+    question = await paused(opened, parent)
+    chat = await opened(parent)
+    await chat.answer(question.question_id, "approve")
+    assert ((await chat.wait()).status, sent, len(mailer.model.requests)) == ("idle", ["ada"], 2)
+
+
+@pytest.mark.parametrize(("prompts", "status"), [("aa", "idle"), ("ab", "waiting")])
+async def test_a_child_inside_a_tool_resumes_once_a_person_lets_that_tool_run_again(
+    opened, mailer, prompts, status
+):
+    prompts = iter(prompts)
+
+    @tool
+    async def outer():
+        return (await mailer.run(next(prompts))).output
+
+    parent = Agent(model=calling(call("outer")), tools=[outer])
+    question = await paused(opened, parent)
+    chat = await opened(parent)
+    await chat.resume()
+    [interrupted] = (await chat.wait()).questions
+    await chat.answer(question.question_id, "approve")
+    await chat.answer(interrupted.question_id, "retry")
+    assert (await chat.wait()).status == status
+
+
+@pytest.mark.parametrize("steps", range(1, 8))
+async def test_a_command_whose_caller_is_cancelled_still_finishes(opened, mailer, sent, steps):
+    async def give_up_on(command):
+        task = asyncio.create_task(command)
+        for _ in range(steps):
+            await asyncio.sleep(0)
+        task.cancel()
+        await asyncio.wait([task])
+
+    chat = await opened(mailer, store=FailingStore())
+    await give_up_on(chat.send("Go"))
+    await give_up_on(chat.answer((await chat.wait()).questions[0].question_id, "approve"))
+    assert ((await chat.wait()).status, sent) == ("idle", ["ada"])
+    await say(chat)
+    await give_up_on(chat.abort())
+    assert (await say(chat)).status == "waiting"
+
+
+async def test_reset_leaves_nothing_to_run_in_the_old_chat(opened, mailer):
+    chat = await opened(mailer)
+    await say(chat)
+    await chat.send("Queued")
+    await chat.reset()
+    assert (await opened(mailer)).head.status == "idle"
+
+
+async def test_a_retry_goes_to_the_model_that_is_chosen_by_then(opened, store):
+    cloud = ScriptedModel([ModelError("rate", "Wait", retry_after=1)], id="cloud")
+    chat = await opened(Agent(model=cloud))
+    async with chat.updates() as updates:
+        await chat.send("Go")
+        async for update in updates:
+            if any(event.type == "request_failed" for event in update.events):
+                break
+    await chat.use_model(echo(id="local"))
+    await chat.wait()
+    assert (chat.result().output, (await items(store))[-1]["model"]) == ("You said Go", "local")
 
 
 async def test_a_private_chat_never_moves_to_another_source_by_itself(opened, store):

@@ -1,4 +1,5 @@
 import asyncio
+import dataclasses
 import random
 from collections import Counter
 
@@ -63,12 +64,17 @@ async def test_depth_is_bounded():
 async def test_the_parents_deadline_cancels_a_child_with_a_longer_one():
     hang = Hang()
     child = Agent(name="child", model=ScriptedModel([hang]), limits=Limits(seconds=600))
-    agent = Agent(
-        model=once(call("child", prompt="x")), tools=[child.as_tool()], limits=Limits(seconds=0.2)
-    )
+
+    async def expire(context, request):
+        top = context.scope.parent
+        asyncio.get_running_loop().call_soon(top.timeout.reschedule, 0)
+
+    child = dataclasses.replace(child, hooks=Hooks(before_request=expire))
+    model = once(call("child", prompt="x"))
+    agent = Agent(model=model, tools=[child.as_tool()], limits=Limits(seconds=300))
     with pytest.raises(RunError, match="seconds"):
         await agent.run("Go")
-    assert hang.cancelled == hang.reached.is_set()
+    assert hang.cancelled
 
 
 async def test_a_child_does_not_outlive_the_call_that_started_it():
@@ -92,6 +98,13 @@ async def test_a_failed_childs_unknown_effect_is_unknown_to_its_parent_too():
     child = Agent(name="child", model=once(call("slow")), tools=[slow], limits=Limits(requests=1))
     result = await Agent(model=once(call("child", prompt="x")), tools=[child.as_tool()]).run("Go")
     assert outcomes(result.messages) == ["unknown"]
+
+
+async def test_a_parent_hears_what_its_failed_child_had_already_done():
+    pay = tool(name="pay")(lambda: "Paid")
+    child = Agent(name="child", model=once(call("pay")), tools=[pay], limits=Limits(requests=1))
+    result = await Agent(model=once(call("child", prompt="x")), tools=[child.as_tool()]).run("Go")
+    assert "already run pay" in result.output
 
 
 async def test_a_child_leaves_its_parent_the_request_for_a_last_answer():

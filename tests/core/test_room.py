@@ -94,6 +94,27 @@ async def test_handing_over_ends_the_turn_under_way():
         assert (await running, room.state, hang.cancelled) == ("person", [], True)
 
 
+@pytest.mark.parametrize("steps", range(12))
+async def test_a_hand_over_at_any_moment_credits_each_turn_to_its_speaker(steps):
+    class SlowStore(FailingStore):
+        async def load(self, key, start=0):
+            await asyncio.sleep(0)
+            return await super().load(key, start)
+
+    async with await room_of(speaker("a"), speaker("b"), Person("me"), store=SlowStore()) as room:
+        running = asyncio.create_task(room.run())
+        for _ in range(steps):
+            await asyncio.sleep(0)
+        await room.hand_over("b")
+        await running
+        assert room.turns and all(turn.text == turn.speaker.upper() for turn in room.turns)
+
+
+async def test_the_default_prompt_fits_however_large_the_state_grows():
+    async with await room_of(speaker("a", "x" * 9_000)) as room:
+        assert await room.run(max_turns=15) == "turn_limit"
+
+
 async def test_a_bad_save_at_every_write_repeats_no_turn():
     for at in range(8):
         for stores in (False, True):

@@ -286,7 +286,9 @@ async def test_a_run_does_not_wait_for_its_reader_or_its_telemetry():
         await release.wait()
 
     model = ScriptedModel([call("double", n=1), "Two"])
-    events = Agent(model=model, tools=[double], telemetry=[fail, slow, record]).stream("Go")
+    events = Agent(model=model, tools=[double], telemetry=[fail, slow, lambda m: record(m)]).stream(
+        "Go"
+    )
     await anext(events)
     await finished.wait()
     assert [event async for event in events][-1].output == "Two"

@@ -1,5 +1,7 @@
 import asyncio
 import datetime
+import itertools
+from functools import partial
 from typing import Annotated, Literal
 
 import pytest
@@ -87,6 +89,52 @@ async def test_a_tool_gets_typed_arguments_and_its_context():
 
     [result] = await run([plan], call("plan", place={"city": "Oslo"}, day="2027-01-02"), data="Ada")
     assert result.text == '["Ada","agent","plan","Oslo",2027]'
+
+
+async def test_partials_methods_and_callable_objects_are_tools():
+    class Shop:
+        def price(self, item: "str", context: "Context | None" = None) -> "Unknown":  # noqa: F821
+            return f"{item} {context.data}"
+
+        async def __call__(self, item: str):
+            return item
+
+    def lookup(item: str, key: str):
+        """Look it up."""
+        return f"{item} {len(key)}"
+
+    tools = [tool(Shop().price), tool(Shop()), tool(partial(lookup, key="sk-secret"))]
+    calls = [call(each.name, item="tea") for each in tools]
+    found = await run(tools, *calls, call("lookup", item="tea", key="mine"), data="Ada")
+    assert [result.text for result in found[:3]] == ["tea Ada", "tea", "tea 9"]
+    assert found[3].outcome == "invalid_arguments"
+    spec = await tools[2].describe()
+    assert spec.description == "Look it up." and "sk-secret" not in repr(spec)
+    with pytest.raises(TypeError, match=r"tool\(instance.price\)"):
+        tool(Shop.price)
+
+
+async def test_a_hint_that_gives_no_schema_names_its_tool():
+    @tool
+    def find(place: "Nowhere"): ...  # noqa: F821
+
+    with pytest.raises(TypeError, match=r"tool find.*Nowhere"):
+        await find.describe()
+
+
+async def test_a_tool_gets_the_very_arguments_that_were_approved():
+    class Order(BaseModel):
+        reference: int = Field(default_factory=itertools.count().__next__)
+
+    @tool(approval=True)
+    def place(order: Order):
+        return order.reference
+
+    seen = []
+    [result] = await run(
+        [place], call("place", order={}), ask=lambda q: not seen.append(q.arguments)
+    )
+    assert (seen, result.text) == (['{"order":{"reference":0}}'], "0")
 
 
 def test_signatures_that_a_model_cannot_call_are_refused():

@@ -10,10 +10,18 @@ import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future
 from functools import cached_property, partial
-from types import CodeType
-from typing import Annotated, Any, get_origin, get_type_hints, overload
+from types import CodeType, SimpleNamespace
+from typing import Annotated, Any, get_args, get_origin, get_type_hints, overload
 
-from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError, create_model
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    PydanticUserError,
+    TypeAdapter,
+    ValidationError,
+    create_model,
+)
 
 from ..session import ToolSpec
 from .context import Context
@@ -29,11 +37,21 @@ class FunctionTool(Tool):
     """Still callable as the plain function. Its schema is built on first use."""
 
     def __init__(self, function: Callable[..., Any], *, name: str | None, **options: Any) -> None:
-        super().__init__(name or function.__name__, **options)
+        # A partial or a callable object is described by the function inside it.
+        inner = function.func if isinstance(function, partial) else function
+        super().__init__(name or getattr(inner, "__name__", type(inner).__name__), **options)
         self.function = function
-        self._is_async = inspect.iscoroutinefunction(function)
+        self._inner = inspect.unwrap(inner if hasattr(inner, "__name__") else type(inner).__call__)
+        self._is_async = any(map(inspect.iscoroutinefunction, (function, type(inner).__call__)))
         self.blocks = sys.platform == "emscripten" and not self._is_async
-        self._parameters = inspect.signature(function).parameters
+        # What a partial has bound is the owner's, and not for the model to see or change.
+        bound = function.keywords if isinstance(function, partial) else {}
+        parameters = inspect.signature(function).parameters
+        self._parameters = {key: each for key, each in parameters.items() if key not in bound}
+        if "self" in parameters:
+            raise TypeError(
+                f"{self.name} is a method. Make the tool with tool(instance.{self.name})."
+            )
         if inspect.isgeneratorfunction(function) or inspect.isasyncgenfunction(function):
             raise TypeError(f"Tool {self.name} is a generator. Return its result instead.")
         for each in self._parameters.values():
@@ -48,7 +66,7 @@ class FunctionTool(Tool):
 
     @property
     def fingerprint(self) -> str:
-        code = getattr(inspect.unwrap(self.function), "__code__", None)
+        code = getattr(self._inner, "__code__", None)
         return super().fingerprint + _behaviour(code)
 
     async def describe(self) -> ToolSpec:
@@ -69,15 +87,20 @@ class FunctionTool(Tool):
 
     @cached_property
     def _hints(self) -> dict[str, Any]:
-        return get_type_hints(self.function, include_extras=True)
+        # Only the parameters': the return type may name something imported for checkers alone.
+        written = {
+            k: p.annotation for k, p in self._parameters.items() if p.annotation is not p.empty
+        }
+        names = getattr(self._inner, "__globals__", {})
+        return get_type_hints(SimpleNamespace(__annotations__=written), names, include_extras=True)
 
     @cached_property
     def _context_names(self) -> list[str]:
-        return [name for name, hint in self._hints.items() if Context in (hint, get_origin(hint))]
+        return [name for name, hint in self._hints.items() if _is_context(hint)]
 
     @cached_property
     def _adapter(self) -> TypeAdapter[BaseModel]:
-        _, described = _read_docstring(inspect.getdoc(self.function) or "")
+        _, described = _read_docstring(inspect.getdoc(self._inner) or "")
         fields: dict[str, Any] = {}
         for name, parameter in self._parameters.items():
             if name not in self._context_names:
@@ -92,8 +115,15 @@ class FunctionTool(Tool):
 
     @cached_property
     def _spec(self) -> ToolSpec:
-        description, _ = _read_docstring(inspect.getdoc(self.function) or "")
-        return ToolSpec(self.name, description, json_schema(self._adapter))
+        description, _ = _read_docstring(inspect.getdoc(self._inner) or "")
+        try:
+            return ToolSpec(self.name, description, json_schema(self._adapter))
+        except (NameError, PydanticUserError) as error:
+            raise TypeError(
+                f"The type hints of tool {self.name} give no JSON Schema: "
+                f"{str(error).splitlines()[0]}. Use types that pydantic reads from JSON, and "
+                "define or import them at the top of the module."
+            ) from error
 
 
 @overload
@@ -120,6 +150,10 @@ def tool(
     if not callable(function):
         raise TypeError(f"@tool takes its options by name, as in @tool(name={function!r}).")
     return FunctionTool(function, name=name, **options)
+
+
+def _is_context(hint: object) -> bool:
+    return Context in (hint, get_origin(hint)) or any(map(_is_context, get_args(hint)))
 
 
 def _read_docstring(text: str) -> tuple[str, dict[str, str]]:

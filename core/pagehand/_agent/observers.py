@@ -7,6 +7,8 @@ from typing import Literal, Protocol
 
 from ..session import Usage
 
+Kind = Literal["run", "request", "tool", "delegation", "compaction"]
+
 
 @dataclass(slots=True, kw_only=True)
 class Measurement:
@@ -16,7 +18,7 @@ class Measurement:
     a request's error kind or a call's outcome.
     """
 
-    kind: Literal["run", "request", "tool", "delegation", "compaction"]
+    kind: Kind
     name: str
     agent: str
     run: str

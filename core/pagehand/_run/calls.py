@@ -3,12 +3,14 @@
 import asyncio
 import hashlib
 import json
+from contextlib import suppress
 from typing import Any
 
 from pydantic_core import from_json, to_json, to_jsonable_python
 
 from .._agent import hooks
 from .._agent.context import Context
+from .._agent.observers import Kind
 from .._agent.tool import Arguments, Cited, InvalidArguments, Tool, ToolError
 from ..session import Outcome, Question, RunTool, ToolCall, ToolResult
 from .driver import cancel_and_wait
@@ -60,9 +62,11 @@ async def _attempt(scope: RunScope, work: RunTool) -> None:
             given,
         ]
         digest = hashlib.sha256(json.dumps(identity, sort_keys=True).encode()).hexdigest()
-        if work.approved != digest:
-            session.ask(call.call_id, to_json(arguments, fallback=str).decode(), digest)
+        approved = _as_approved(tool, arguments, digest, work)
+        if approved is None:
+            session.ask(call.call_id, _shown(arguments), digest)
             return
+        arguments = approved
     hooked = verdict == "allow" and scope.agent.hooks.before_tool
     session.start_tool(call.call_id, json.dumps(given) if hooked else None)
     await scope.driver.commit()
@@ -72,7 +76,7 @@ async def _attempt(scope: RunScope, work: RunTool) -> None:
         session.finish_tool(call.call_id, why, "denied")
         return
 
-    kind = "delegation" if tool.agent else "tool"
+    kind: Kind = "delegation" if tool.agent else "tool"
     with measure(scope, kind, tool.name, call_id=call.call_id) as (measurement, content):
         content["arguments"] = given
         result = await _run(scope, tool, arguments, context, call)
@@ -82,6 +86,21 @@ async def _attempt(scope: RunScope, work: RunTool) -> None:
         else:
             content["result"], measurement.outcome = result.text, result.outcome
             session.finish_tool(call.call_id, result.text, result.outcome, result.sources)
+
+
+def _shown(arguments: Arguments) -> str:
+    return to_json(arguments, fallback=str).decode()
+
+
+def _as_approved(tool: Tool, arguments: Arguments, digest: str, work: RunTool) -> Arguments | None:
+    """The very arguments that a person approved, if that approval still holds."""
+    if work.approved is None or work.approved[0] != digest:
+        return None
+    seen = work.approved[1]
+    if _shown(arguments) != seen:  # Validation can differ each time, as a default_factory does.
+        with suppress(Exception):
+            arguments = tool.validate(_parse(seen))
+    return arguments if _shown(arguments) == seen else None
 
 
 async def _run(
@@ -148,8 +167,11 @@ def _describe_failure(tool: Tool, error: BaseException) -> tuple[str, Outcome]:
     if isinstance(error, ToolError):
         return str(error), error.outcome
     if isinstance(error, RunError):
-        unsure = any(m.role == "tool" and m.outcome == "unknown" for m in error.partial.messages)
+        results = [message for message in error.partial.messages if message.role == "tool"]
         why = f"{error.cause} {error.failure.limit or error.failure.error_kind or ''}".strip()
-        return f"The agent gave no answer ({why}).", "unknown" if unsure else "failed"
+        text = f"The agent gave no answer ({why})."
+        if done := sorted({result.name for result in results if result.outcome == "ok"}):
+            text += f" It had already run {', '.join(done)}, and nothing was undone."
+        return text, "unknown" if any(each.outcome == "unknown" for each in results) else "failed"
     logger.error("Tool %s failed.", tool.name, exc_info=error)
     return f"The tool raised {type(error).__name__}.", "failed"

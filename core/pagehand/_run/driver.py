@@ -2,14 +2,19 @@
 
 import asyncio
 import inspect
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
+from functools import wraps
+from typing import Any, ParamSpec, TypeVar
 
 from ..session import Model, Question, Session
 from .events import RunEvent
 
 Ask = Callable[[Question], bool | Awaitable[bool]]
+
+_P = ParamSpec("_P")
+_T = TypeVar("_T")
 
 
 @dataclass(eq=False)
@@ -97,3 +102,15 @@ async def cancel_and_wait(*tasks: asyncio.Task[object]) -> None:
     """Give tasks a moment to clean up. One that ignores cancellation is left behind."""
     if unfinished := [task for task in tasks if task.cancel()]:
         await asyncio.wait(unfinished, timeout=2)
+
+
+def uninterrupted(
+    command: Callable[_P, Coroutine[Any, Any, _T]],
+) -> Callable[_P, Coroutine[Any, Any, _T]]:
+    """Let a command finish even if its caller is cancelled, since half of one would wedge."""
+
+    @wraps(command)
+    async def shielded(*args: _P.args, **kwargs: _P.kwargs) -> _T:
+        return await asyncio.shield(command(*args, **kwargs))
+
+    return shielded

@@ -1,17 +1,19 @@
 """Telemetry and tracing around an operation. Neither can fail a run."""
 
 import asyncio
+import atexit
 import inspect
 import logging
 import sys
+import threading
 import time
-from collections.abc import Awaitable, Iterator
-from concurrent.futures import Executor
+from collections.abc import Awaitable, Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from functools import cache
+from queue import SimpleQueue
 from typing import Any
 
-from .._agent.observers import Measurement, Telemetry
+from .._agent.observers import Kind, Measurement, Telemetry
 from .scope import RunScope
 
 logger = logging.getLogger("pagehand")
@@ -20,7 +22,7 @@ _deliveries: set[asyncio.Task[None]] = set()
 
 @contextmanager
 def measure(
-    scope: RunScope, kind: Any, name: str, **known: Any
+    scope: RunScope, kind: Kind, name: str, **known: Any
 ) -> Iterator[tuple[Measurement, dict[str, object]]]:
     """Yield a measurement to complete, and a place for content that only a tracer sees."""
     measurement = Measurement(kind=kind, name=name, agent=scope.name, run=scope.run, **known)
@@ -49,29 +51,45 @@ def measure(
 
 def _deliver(callback: Telemetry, measurement: Measurement) -> None:
     """Call back later, and off the event loop where there are threads."""
+    loop = asyncio.get_running_loop()
+
+    async def finish(result: Awaitable[object]) -> None:
+        with _harmless():
+            await result
+
+    def start(result: Awaitable[object]) -> None:
+        task = loop.create_task(finish(result))
+        _deliveries.add(task)
+        task.add_done_callback(_deliveries.discard)
 
     def call() -> None:
         with _harmless():
-            callback(measurement)
-
-    async def wait() -> None:
-        with _harmless():
-            if isinstance(result := callback(measurement), Awaitable):
-                await result
+            if inspect.isawaitable(result := callback(measurement)):
+                loop.call_soon_threadsafe(start, result)
 
     if sys.platform == "emscripten" or inspect.iscoroutinefunction(callback):
-        task = asyncio.create_task(wait())
-        _deliveries.add(task)
-        task.add_done_callback(_deliveries.discard)
+        loop.call_soon(call)
     else:
-        _telemetry_thread().submit(call)
+        _telemetry_thread().put(call)
 
 
 @cache
-def _telemetry_thread() -> Executor:
-    from concurrent.futures import ThreadPoolExecutor
+def _telemetry_thread() -> SimpleQueue[Callable[[], None]]:
+    """A daemon, which gets a moment to finish at exit but cannot keep the process alive."""
+    calls: SimpleQueue[Callable[[], None]] = SimpleQueue()
+    drained = threading.Event()
 
-    return ThreadPoolExecutor(1, "pagehand-telemetry")
+    def work() -> None:
+        while True:
+            calls.get()()
+
+    @atexit.register
+    def drain() -> None:
+        calls.put(drained.set)
+        drained.wait(2)
+
+    threading.Thread(target=work, name="pagehand-telemetry", daemon=True).start()
+    return calls
 
 
 @contextmanager

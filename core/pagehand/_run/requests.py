@@ -14,8 +14,7 @@ from .scope import RunScope
 
 
 async def call_model(scope: RunScope, work: CallModel) -> None:
-    driver, session, model = scope.driver, scope.driver.session, scope.model
-    assert model is not None, "The host checks this before it starts a run."
+    driver, session = scope.driver, scope.driver.session
     if work.delay:
         # Jitter, so that visitors who were refused together do not all return together.
         await asyncio.sleep(work.delay * random.uniform(1, 1.25))
@@ -26,6 +25,8 @@ async def call_model(scope: RunScope, work: CallModel) -> None:
     session.start_request(scope.run)
     await driver.commit()
 
+    model = scope.model  # Only now, since the visitor may have chosen another while we waited.
+    assert model is not None, "The host checks this before it starts a run."
     name = getattr(model, "name", "")
     provider = getattr(model, "provider", None)
     with measure(scope, "request", name, provider=provider) as (measurement, content):

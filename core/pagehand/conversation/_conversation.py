@@ -9,7 +9,7 @@ from contextlib import asynccontextmanager, suppress
 from typing import Generic, Literal, Self
 
 from .._agent.definition import Definition, Output
-from .._run.driver import cancel_and_wait
+from .._run.driver import cancel_and_wait, uninterrupted
 from .._run.events import Result, conclude
 from .._run.loop import drive
 from .._run.scope import RunScope, caller
@@ -132,6 +132,7 @@ class Conversation(Generic[Output]):
             raise OutOfTurn("No run has ended yet. Send a prompt and wait until the chat is idle.")
         return conclude(self.agent, progress, error=self._scope.error if self._scope else None)
 
+    @uninterrupted
     async def send(
         self, text: str, *, page: Page | None = None, prompt_id: str | None = None
     ) -> str:
@@ -150,11 +151,13 @@ class Conversation(Generic[Output]):
                     ledger.start_next()
         return prompt.prompt_id
 
+    @uninterrupted
     async def answer(self, question_id: str, choice: Choice) -> None:
         """Raises `OutOfTurn` if the question is no longer open."""
         async with self._command():
             self._chat.ledger.session.answer(question_id, choice)
 
+    @uninterrupted
     async def abort(self, prompt_id: str | None = None, *, failure: Failure | None = None) -> None:
         """End the current run, with `failure` as its cause if given. The next prompt then starts.
 
@@ -168,6 +171,7 @@ class Conversation(Generic[Output]):
                 ledger.session.fail(failure or CANCELLED)
                 await self._stop_work()
 
+    @uninterrupted
     async def resume(self, *, timed_out: Sequence[str] = ()) -> None:
         """Carry on with unfinished work.
 
@@ -177,6 +181,7 @@ class Conversation(Generic[Output]):
             if self._chat.status == "needs_model":  # So that a page need not start Python to ask.
                 await self._chat.flush(head_changed=True)
 
+    @uninterrupted
     async def use_model(self, model: Model) -> None:
         """Send this chat's later requests, its children's too, to `model`."""
         self._models[model.id] = self._preferred = model
@@ -185,16 +190,22 @@ class Conversation(Generic[Output]):
                 if self._chat.ledger.model != model.id:
                     self._chat.ledger.record(ModelChosen(model=model.id))
 
+    @uninterrupted
     async def reset(self) -> None:
-        """End the current run and go on in a new, empty chat. The old one stays in the store."""
+        """End the run, withdraw the queue, and go on in a new chat. The old one stays stored."""
         async with self._commands:
             self._require_open()
-            if self._working and self._chat.ledger.session.active():
-                self._chat.ledger.session.cancel()
+            chat = self._chat
+            if chat.journal.locked:
+                for prompt in chat.ledger.queue:
+                    chat.ledger.record(PromptWithdrawn(prompt_id=prompt.prompt_id))
+                if chat.ledger.session.active():
+                    chat.ledger.session.cancel()
             await self._leave()
             self._chat = self._new_chat(self._chat.journal.key._replace(id=new_id()))
             self._scope = None
 
+    @uninterrupted
     async def retry_save(self) -> None:
         """Try the unconfirmed save again. It calls no model or tool: `resume` does that."""
         async with self._commands:
@@ -202,6 +213,7 @@ class Conversation(Generic[Output]):
             self._chat.error = None
             await self._chat.flush()
 
+    @uninterrupted
     async def continue_unsaved(self) -> None:
         """Go on in memory alone. The store keeps the chat as it last confirmed it."""
         async with self._commands:
@@ -241,6 +253,7 @@ class Conversation(Generic[Output]):
             self._inboxes.remove(inbox)
             unsubscribe()
 
+    @uninterrupted
     async def close(self) -> None:
         """Cancel requests, tools and children. An unfinished run stays stored, to be resumed."""
         async with self._commands:

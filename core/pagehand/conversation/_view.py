@@ -41,6 +41,7 @@ class View:
         self._calls: dict[str, Item] = {}
         self._agents: dict[str, str] = {}
         self._last_text = ""
+        self._asked: str | None = None
 
     def apply(self, entry: Entry, prompt_id: str, model: str | None) -> None:
         depth = entry.run.count("/")
@@ -49,12 +50,16 @@ class View:
                 self._agents[entry.run] = entry.agent
                 if not depth:
                     self._add(kind="user", text=entry.prompt.text, prompt_id=prompt_id)
+            case "request_started" if not depth:
+                self._asked = model
             case "response_received" if entry.message:
                 message = entry.message
                 reasoning = "".join(p.text for p in message.parts if p.type == "reasoning")
                 if not depth and (message.text.strip() or reasoning):
                     self._last_text = message.text
-                    self._add(kind="assistant", text=message.text, reasoning=reasoning, model=model)
+                    self._add(
+                        kind="assistant", text=message.text, reasoning=reasoning, model=self._asked
+                    )
                 for call in message.calls:
                     self._calls[call.call_id] = self._add(
                         kind="tool",
@@ -90,7 +95,7 @@ class View:
                 elif not depth and entry.output != self._last_text:
                     # Typed output that came as a tool's arguments is still the answer to show.
                     text = f"```json\n{entry.output}\n```"
-                    self._add(kind="assistant", text=text, reasoning="", model=model)
+                    self._add(kind="assistant", text=text, reasoning="", model=self._asked)
 
     def _add(self, **fields: Any) -> Item:
         item = self.changed[self.count] = {"n": self.count, **fields}

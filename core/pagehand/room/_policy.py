@@ -57,13 +57,14 @@ class Supervisor:
 
     async def next(self, members: Sequence[str], turns: Sequence[Turn], state: Any) -> str | None:
         choices = f"Reply with one of {', '.join(members)}, or with DONE, and nothing else."
-        result = await self.agent.run(recap(turns, f"Who speaks next? {choices}"))
+        prompt = recap(turns, f"Who speaks next? {choices}", self.agent.limits.prompt_chars)
+        result = await self.agent.run(prompt)
         answer = result.output.strip(" \n.*'\"`")
         by_name = {"done": None} | {name.casefold(): name for name in members}
         return by_name.get(answer.casefold(), answer)
 
 
-def recap(turns: Sequence[Turn], request: str) -> str:
-    """A prompt that retells the latest turns."""
+def recap(turns: Sequence[Turn], request: str, chars: int) -> str:
+    """A prompt of at most `chars` that retells the latest turns."""
     said = [f"{turn.speaker}: {clip(turn.text, _TURN_CHARS)}" for turn in turns[-_RECENT_TURNS:]]
-    return "\n\n".join([*said, request])
+    return "\n\n".join([*said, request])[-chars:]

@@ -16,6 +16,7 @@ from .._run.events import RunError
 from ..conversation import Conversation, delete_chat
 from ..session import Choice, OutOfTurn, Question
 from ..session._messages import Frozen
+from ..session._transcript import clip
 from ..store import Key, MemoryStore, SaveError, Store, Unreadable
 from ..store._journal import Journal, new_id
 from ._policy import RoundRobin, Turn, TurnPolicy, recap
@@ -151,8 +152,9 @@ class Room(Generic[State]):
         async with self._running:
             taken = 0
             while True:
-                self._require_writable()
-                step = self._step
+                async with self._writing:
+                    self._require_writable()
+                    step = self._step
                 if step.paused:
                     return "paused"
                 if step.speaker is None:
@@ -161,8 +163,9 @@ class Room(Generic[State]):
                         name = await self._policy.next(step.members, self.turns, self.state)
                     if name is None:
                         return "done"
-                    if step is self._step:
-                        await self.hand_over(name)
+                    async with self._writing:
+                        if step is self._step:
+                            await self._give_turn(name)
                     continue
                 speaker = self._participants.get(step.speaker)
                 if speaker is None:
@@ -206,8 +209,7 @@ class Room(Generic[State]):
     async def hand_over(self, name: str) -> None:
         """Give the turn to this member, ending any that is under way."""
         async with self._writing:
-            self._require_member(name)
-            await self._commit(speaker=name, chat=new_id())
+            await self._give_turn(name)
 
     async def pause(self, paused: bool = True) -> None:
         """Start no more turns until `pause(False)`. One that is under way finishes."""
@@ -222,19 +224,24 @@ class Room(Generic[State]):
             await self._confirm()
 
     async def close(self) -> None:
-        self._journal.unlock()
-        if self._chat:
-            await self._chat.close()
+        async with self._writing:
+            if self._chat:
+                await self._chat.close()
+            self._journal.unlock()
 
     async def _agent_turn(self, agent: Agent[Any], chat_id: str) -> bool:
         """False if the turn waits for a person."""
-        chat = self._chat = self._chat or await Conversation.open(
-            agent, store=self._journal.store, namespace=self._chats_namespace, id=chat_id
-        )
-        if chat.head.status == "idle" and not _has_answer(chat):
-            await chat.send(self._prompt_for(agent.name))
-        else:
-            await chat.resume()
+        async with self._writing:
+            if self._step.chat != chat_id or not self._journal.locked:
+                return True
+            store, namespace = self._journal.store, self._chats_namespace
+            chat = self._chat = self._chat or await Conversation.open(
+                agent, store=store, namespace=namespace, id=chat_id, resume=False
+            )
+            if chat.head.status == "idle" and not _has_answer(chat):
+                await chat.send(self._prompt_for(agent))
+            else:
+                await chat.resume()
         status = (await chat.wait()).status
         async with self._writing:
             if self._step.chat == chat_id and chat.health != "closed":
@@ -247,10 +254,16 @@ class Room(Generic[State]):
                 await self._take_turn(agent.name, chat.result().output)
         return True
 
-    def _prompt_for(self, name: str) -> str:
+    def _prompt_for(self, agent: Agent[Any]) -> str:
         if self._prompt:
-            return self._prompt(self.state, self.turns, name)
-        return recap(self._turns, f"The shared state:\n{self._step.state}\n\nIt is your turn.")
+            return self._prompt(self.state, self.turns, agent.name)
+        chars = agent.limits.prompt_chars
+        state = clip(self._step.state, chars // 2)
+        return recap(self._turns, f"The shared state:\n{state}\n\nIt is your turn.", chars)
+
+    async def _give_turn(self, name: str) -> None:
+        self._require_member(name)
+        await self._commit(speaker=name, chat=new_id())
 
     async def _take_turn(self, name: str, output: Any) -> None:
         state = self._codec.encode(self._update(self.state, name, output))

@@ -1,6 +1,6 @@
 """Every stopping, retry and limit decision: given a state, the entries that follow from it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from . import _compaction
 from . import _log as log
@@ -53,8 +53,7 @@ def follow_up(state: State, run: Run, rules: RulesByRun) -> list[log.Entry]:
 
 
 def due_compaction(run: Run, rules: Rules) -> _compaction.Plan | None:
-    overflowed = run.failed is not None and run.failed.kind == "overflow"
-    return _compaction.plan(run.transcript, rules.compaction, overflowed=overflowed)
+    return _compaction.plan(run.transcript, rules.compaction, overflowed=run.must_shrink)
 
 
 def must_answer(run: Run, rules: RulesByRun) -> bool:
@@ -69,7 +68,7 @@ def retry_delay(run: Run, rules: Rules, error: ModelError, *, text_shown: bool) 
     if text_shown:  # A second try would say it all again.
         return None
     if error.kind == "overflow":
-        return None if run.overflowed else 0.0
+        return None if run.shrunk else 0.0
     if error.kind in ("rate", "overload", "network") and run.retries < rules.limits.model_retries:
         delay = max(error.retry_after or 0.0, min(0.5 * 2**run.retries, _LONGEST_WAIT))
         return delay if delay <= _LONGEST_WAIT else None
@@ -82,12 +81,15 @@ def finish(
     result = ToolResult(
         call_id=call.request.call_id, name=call.request.name, outcome=outcome, text=text
     )
-    return [*end_children(call), log.ToolFinished(run=call.run.id, result=result, refusal=refusal)]
+    return [
+        *abandon(call.children),
+        log.ToolFinished(run=call.run.id, result=result, refusal=refusal),
+    ]
 
 
-def end_children(call: Call) -> Iterator[log.Entry]:
+def abandon(children: Iterable[Run]) -> Iterator[log.Entry]:
     """No child outlives the call that started it."""
-    for child in call.children:
+    for child in children:
         if not child.ended:
             yield from end(child, log.Failure(cause="cancelled", message="Its caller ended."))
 

@@ -55,11 +55,11 @@ class CallModel:
 
 @dataclass(frozen=True, slots=True)
 class RunTool:
-    """Pending work: run this call. `approved` is the digest that a person approved, if any."""
+    """Pending work: run this call. `approved` is the digest and arguments a person approved."""
 
     run: str
     call: ToolCall
-    approved: str | None = None
+    approved: tuple[str, str] | None = None
 
     @property
     def call_id(self) -> str:
@@ -133,8 +133,12 @@ class Session:
 
     @property
     def questions(self) -> list[log.Question]:
-        """What people are being asked, at any depth."""
-        return [call.question for call in self._state.open_calls.values() if call.question]
+        """What people are being asked, at any depth. A child's waits while its caller's is open."""
+        return [
+            call.question
+            for call in self._state.open_calls.values()
+            if call.question and not any(r.parent and r.parent.question for r in call.run.lineage())
+        ]
 
     def active(self, run: str = "") -> bool:
         return run in self._state.active
@@ -156,9 +160,10 @@ class Session:
             return []
         if calls := state.open_calls:
             return [work for call in calls if (work := self.pending_for(call.request.call_id))]
-        if compaction := decide.due_compaction(state, self._rules[run]):
-            return [CallModel(run, [UserMessage(text=compaction.to_summarise)], "summary")]
         delay = (state.failed and state.failed.retry_in) or 0.0
+        if compaction := decide.due_compaction(state, self._rules[run]):
+            retold = [UserMessage(text=compaction.to_summarise)]
+            return [CallModel(run, retold, "summary", delay=delay)]
         final = decide.must_answer(state, self._rules)
         messages = tuple(state.transcript.context)
         return [CallModel(run, messages, "answer", final, delay, state.compacted)]
@@ -167,7 +172,7 @@ class Session:
         call = self._state.open_calls.get(call_id)
         if call is None or call.running or call.run.id not in self._rules:
             return None
-        approved = call.digest if call.approved else None
+        approved = (call.digest, call.arguments) if call.approved and call.digest else None
         return call.question or RunTool(call.run.id, call.request, approved)
 
     def snapshot(self) -> Snapshot:
@@ -196,16 +201,19 @@ class Session:
         if not call.running:
             raise OutOfTurn(f"Call {call_id} is not running. Start it before it delegates.")
         message = check_prompt(prompt, None, rules)
-        for child in call.children:
-            if child.id not in self._rules and (child.agent, child.prompt) == (
-                rules.agent,
-                message,
+        earlier = [child for child in call.children if child.id not in self._rules]
+        for child in earlier:
+            # A delegation has one child, whatever a hook makes of its prompt this time.
+            if child.agent == rules.agent and (
+                child.prompt == message or call.recovery == "resume"
             ):
                 self._rules[child.id] = rules
                 self._record([])
                 return child.id
+        # The tool has taken another path than before, so nobody will come back for those.
+        self.replay(list(decide.abandon(earlier)))
         run = f"{call.run.id}/{call_id}.{len(call.children) + 1}"
-        self._rules[run] = rules
+        self._rules |= {each.id: rules for each in earlier} | {run: rules}
         self._record(
             [log.RunStarted(run=run, agent=rules.agent, prompt=message, parent_call=call_id)]
         )
@@ -253,14 +261,19 @@ class Session:
     def fail_request(self, error: ModelError, run: str = "", *, text_shown: bool = False) -> None:
         state = self._requesting(run)
         rules = self._rules[run]
-        delay = None
-        rest: list[log.Entry] = []
-        if state.requesting == "answer":
-            delay = decide.retry_delay(state, rules, error, text_shown=text_shown)
-        elif compaction := decide.due_compaction(state, rules):
-            rest = [log.Compacted(run=run, cut=compaction.cut)]  # Go on without a summary.
-        failed = log.RequestFailed(run=run, kind=error.kind, message=str(error), retry_in=delay)
-        self._record([failed, *rest])
+        delay = decide.retry_delay(state, rules, error, text_shown=text_shown)
+        entries: list[log.Entry] = [
+            log.RequestFailed(run=run, kind=error.kind, message=str(error), retry_in=delay)
+        ]
+        # Where it is this very text that cannot be summarised, the chat goes on without.
+        hopeless = state.requesting == "summary" and error.kind in (
+            "overflow",
+            "request",
+            "response",
+        )
+        if hopeless and (compaction := decide.due_compaction(state, rules)):
+            entries.append(log.Compacted(run=run, cut=compaction.cut))
+        self._record(entries)
 
     # Inputs: tools.
 
@@ -269,7 +282,8 @@ class Session:
         self._record([decide.question(self._state, self._ready_call(call_id), arguments, digest)])
 
     def answer(self, question_id: str, choice: log.Choice) -> None:
-        question = next((q for q in self.questions if q.question_id == question_id), None)
+        asked = (call.question for call in self._state.open_calls.values() if call.question)
+        question = next((each for each in asked if each.question_id == question_id), None)
         if question is None:
             raise OutOfTurn(f"Question {question_id} is not open: it was answered or withdrawn.")
         if choice not in question.choices:
@@ -315,7 +329,9 @@ class Session:
         )
         if outcome == "ok" and not call.running:
             self.start_tool(call_id)
-        self._record([*decide.end_children(call), log.ToolFinished(run=call.run.id, result=result)])
+        self._record(
+            [*decide.abandon(call.children), log.ToolFinished(run=call.run.id, result=result)]
+        )
 
     def time_out(self, call_id: str) -> None:
         """Give up on a running call. Its effect is unknown, unless it is safe to repeat."""

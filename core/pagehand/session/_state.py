@@ -71,8 +71,9 @@ class Run:
     """A response without calls, until it is accepted or rejected."""
     failed: log.RequestFailed | None = None
     retries: int = 0
-    overflowed: bool = False
-    """Whether the provider has refused this step for its size."""
+    must_shrink: bool = False
+    """Whether the provider has refused this step for its size, and no compaction has followed."""
+    shrunk: bool = False
     compacted: bool = False
     rejections: int = 0
 
@@ -122,16 +123,14 @@ class State:
         match entry.type:
             case "request_started":
                 run.requesting, run.final, run.calls = entry.purpose, entry.final, []
-                if entry.purpose == "answer":
-                    run.failed, run.compacted = None, False
+                run.failed, run.compacted = None, False
                 run.spend(Usage(requests=1))
             case "response_received":
                 self._receive(run, entry)
             case "request_failed":
-                if run.requesting == "answer":
-                    run.failed = entry
-                    run.retries += entry.kind not in ("interrupted", "overflow")
-                run.requesting = None
+                run.must_shrink |= entry.kind == "overflow" and run.requesting == "answer"
+                run.retries += entry.kind not in ("interrupted", "overflow")
+                run.failed, run.requesting = entry, None
             case "answer_rejected":
                 self._close_turn(run, "[No answer.]")
                 run.transcript.extend([UserMessage(text=entry.correction, note=True)])
@@ -139,9 +138,8 @@ class State:
                 run.rejections += 1
             case "compacted":
                 run.transcript.compact(entry.cut)
-                run.compacted = True
-                if run.failed and run.failed.kind == "overflow":
-                    run.failed, run.overflowed = None, True
+                run.shrunk |= run.must_shrink
+                run.failed, run.must_shrink, run.compacted = None, False, True
             case "question_asked":
                 call = self.open_calls[entry.question.call_id]
                 call.question, call.arguments = entry.question, entry.question.arguments
@@ -189,10 +187,10 @@ class State:
 
     def _receive(self, run: Run, entry: log.ResponseReceived) -> None:
         run.spend(entry.usage)
-        purpose, run.requesting = run.requesting, None
+        purpose, run.requesting, run.retries = run.requesting, None, 0
         if purpose == "summary":
             return
-        run.retries, run.overflowed = 0, False
+        run.shrunk = False
         if entry.message:
             run.transcript.extend([entry.message])
             run.calls = [Call(call, call.arguments, run) for call in entry.message.calls]
