@@ -4,7 +4,7 @@ import asyncio
 import hashlib
 import sqlite3
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -74,6 +74,8 @@ class SQLiteStore:
             with self._transaction() as db:
                 for table in _TABLES:
                     db.execute(f"DELETE FROM {table} WHERE {_KEY}", key)
+            with suppress(OSError):  # There may be none, and Windows keeps one that is held.
+                self._lock_file(key).unlink()
 
         await asyncio.to_thread(remove)
 
@@ -85,13 +87,16 @@ class SQLiteStore:
         return rows[0][0] if rows else None
 
     async def lock(self, key: Key) -> Callable[[], None] | None:
-        name = hashlib.sha256(repr(tuple(key)).encode()).hexdigest()[:32]
-        lock = FileLock(Path(f"{self.path}-locks", name), thread_local=False)
+        lock = FileLock(self._lock_file(key), thread_local=False)
         try:
             lock.acquire(blocking=False)
         except Timeout:
             return None
         return lock.release
+
+    def _lock_file(self, key: Key) -> Path:
+        name = hashlib.sha256(repr(tuple(key)).encode()).hexdigest()[:32]
+        return Path(f"{self.path}-locks", name)
 
     async def _execute(self, query: str, *values: object) -> list[Any]:
         def run() -> list[Any]:

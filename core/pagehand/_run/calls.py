@@ -110,6 +110,7 @@ async def _run(
     running = Caller(scope, call.call_id)
 
     async def invoke() -> ToolResult:
+        scope.stop_if_ended()
         token = caller.set(running)
         value: object
         try:

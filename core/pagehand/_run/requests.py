@@ -24,6 +24,7 @@ async def call_model(scope: RunScope, work: CallModel) -> None:
         return
     session.start_request(scope.run)
     await driver.commit()
+    scope.stop_if_ended()
 
     model = scope.model  # Only now, since the visitor may have chosen another while we waited.
     assert model is not None, "The host checks this before it starts a run."

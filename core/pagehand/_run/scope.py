@@ -54,6 +54,11 @@ class RunScope:
         deadlines = [when for s in self.lineage() if s.timeout and (when := s.timeout.when())]
         return bool(deadlines) and min(deadlines) <= asyncio.get_running_loop().time()
 
+    def stop_if_ended(self) -> None:
+        """Call just before an effect: cancellation takes a few turns of the loop to get here."""
+        if self.driver.suspended or not self.driver.session.active(self.run):
+            raise asyncio.CancelledError
+
     def context(self, call: ToolCall | None = None) -> Context[Any]:
         return Context(self.data, self, self.page, call)
 
