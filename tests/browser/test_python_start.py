@@ -64,6 +64,21 @@ def test_a_traceback_names_file_and_line_in_the_tool_and_in_the_library(running)
     assert raised.match(r'File "/lib/python3.14/json/decoder.py", line [1-9]\d+, in raw_decode')
 
 
+def test_deep_json_is_refused_and_does_not_crash_python(running):
+    outcomes = running.python(r"""
+        import json
+        def outcome(text):
+            try:
+                return len(json.dumps(json.loads(text)))
+            except RecursionError:
+                return "refused"
+        hidden = r'["]\"]\\",'  # Brackets in strings close nothing.
+        texts = "[" * 1000 + "]" * 1000, "[" * 1001 + "]" * 1001, '{"a":' * 10**5, hidden * 10**5
+        [outcome(text) for text in (*texts, json.dumps(["[" * 5000]), json.dumps([[]] * 5000))]
+    """)
+    assert outcomes == [2000, "refused", "refused", "refused", 5004, 20000]
+
+
 def test_a_failed_import_names_the_cause_and_can_be_tried_again(running, built):
     pack = f"runtime/{next(built.folder.glob('runtime/*-tomllib.bin')).name}"
     running.cdn.overrides[pack] = (503, {}, b"")

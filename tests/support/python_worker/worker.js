@@ -6,6 +6,7 @@ self.onmessage = async ({ data: { manifest, code } }) => {
       const progress = [];
       const base = new URL(".", import.meta.url);
       Object.assign(self, await startPython(manifest, base, (step) => progress.push(step)));
+      self.pyodide._api.on_fatal = (error) => postMessage({ error: `Python crashed: ${error}` });
       postMessage({ progress });
     } else {
       const value = await self.pyodide.runPythonAsync(code);

@@ -16,6 +16,7 @@ from pyodide.ffi import JsBuffer
 from pyodide.webloop import WebLoop
 
 from pagehand_runtime._http_clients import HttpClientPatcher
+from pagehand_runtime._json_depth import raw_decode
 from pagehand_runtime._packs import PackFinder
 from pagehand_runtime._timers import call_later
 
@@ -30,9 +31,10 @@ def preload() -> dict[object, Any]:
 
 
 def begin(download: Callable[[str], JsBuffer]) -> None:
-    """Make this start its own, whether or not it came from a snapshot."""
+    """Prepare for the owner's code, whether or not this start came from a snapshot."""
     random.seed()
     WebLoop.call_later = call_later
+    json.JSONDecoder.raw_decode = raw_decode  # type: ignore[method-assign]
     packs = json.loads(Path(__file__).with_name("packs.json").read_bytes())
     sys.meta_path.append(PackFinder(packs, download))
     sys.meta_path.insert(0, HttpClientPatcher())
