@@ -60,6 +60,9 @@ def test_axe_finds_no_violation_in_any_state(puppet, page, theme):
     found["inline"] = violations()
     assert {name: problems for name, problems in found.items() if problems} == {}
 
+    page.add_style_tag(content="* { --pagehand-text: #777; --pagehand-background: #888 }")
+    assert any("contrast" in problem for problem in violations()), "axe must see into the panel"
+
 
 def test_each_fixed_name_finds_one_control_in_any_state(puppet):
     widget = puppet("feedback").open()

@@ -3,6 +3,7 @@
 import gzip
 import json
 import re
+import shutil
 from pathlib import Path
 
 import pytest
@@ -14,7 +15,7 @@ from selenium.webdriver.support.ui import WebDriverWait
 from tests.support.engines import ENGINES, open_engine
 from tests.support.panel import Widget
 from tests.support.scripted_server import Call, Failure, Gate
-from tests.support.sites import html_page, make_site
+from tests.support.sites import PAGES, html_page, make_site
 
 BUDGET_BYTES = 5_000
 AGENT = '''
@@ -182,3 +183,21 @@ def test_a_page_from_before_an_upgrade_finds_the_new_files(site, serve, page):
     del host.overrides["pagehand/pagehand.js"]
     widget.open()
     expect(widget.element.get_by_role("alert")).to_have_count(0)
+
+
+def test_a_failed_start_and_a_redeploy_lose_no_question(search_site, serve, page, tmp_path):
+    host = serve(shutil.copytree(search_site, tmp_path / "site"))
+    for file in host.folder.glob("pagehand/runtime/*"):
+        host.overrides[f"pagehand/runtime/{file.name}"] = "<p>Not found, with status 200.</p>"
+    widget = Widget(page).open(host.url)
+    widget.send("When is the database copied to the backup folder?")
+    expect(widget.element.get_by_role("alert")).to_contain_text("could not start")
+    host.overrides.clear()
+    widget.button("Try again").click()
+    expect(widget.log).to_contain_text("every night")
+
+    shutil.rmtree(host.folder)
+    themes = html_page("Themes", "<p>A new page gives the index another name.</p>")
+    make_site(tmp_path, pages=PAGES | {"themes.html": themes})
+    widget.send("Which port does the admin dashboard listen on?")
+    expect(widget.log).to_contain_text("port 7421")

@@ -133,6 +133,13 @@ def test_finished_blocks_are_not_drawn_again(widget):
     assert first.evaluate("paragraph => paragraph.isConnected")
 
 
+def test_half_a_link_is_held_back(widget):
+    widget.show(user(), **draft("See [the guide](https://exam"))
+    expect(widget.log.locator(".markdown")).to_have_text("See")
+    widget.show(user(), answer("See [the guide](https://exam"))
+    expect(widget.log).to_contain_text("[the guide]")
+
+
 def test_a_link_may_be_defined_far_below_its_use(widget):
     widget.show(user(), answer("See [this][1].\n\n" + "Filler.\n\n" * 1000 + "[1]: guide.html"))
     expect(widget.log.get_by_role("link")).to_have_text("this")

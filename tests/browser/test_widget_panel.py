@@ -102,6 +102,7 @@ def test_each_way_forward_does_what_it_says(puppet, page):
     for state, button, call in [
         ("streaming", "Stop", ["stop"]),
         ("answer", "New chat", ["newChat"]),
+        ("answer", "Answer again", ["retry"]),
         ("approval", "Deny", ["answer", "q1", "deny"]),
         ("interrupted", "It worked", ["answer", "q1", "done"]),
         ("interrupted", "Run it again", ["answer", "q1", "retry"]),

@@ -12,7 +12,6 @@ export class Composer {
   #key;
   #box = Object.assign(element("textarea"), {
     rows: 1,
-    dir: "auto",
     enterKeyHint: "send",
     part: "input",
   });
@@ -49,16 +48,15 @@ export class Composer {
     const { chat, strings } = this.#panel;
     const { busy } = chat.state;
     const isEmpty = !this.#box.value.trim();
+    this.#box.dir = isEmpty ? "" : "auto"; // An empty box would count as left-to-right.
     this.#box.placeholder = strings.placeholder;
     this.#box.ariaLabel = strings.message;
-    // Stop takes the place of Send, where the second half of a double click would find it.
-    const stop = (/** @type {MouseEvent} */ event) => event.detail > 1 || chat.stop();
     const send = html`<button type="button" class="icon-button primary" part="send"
       aria-label=${strings.send} title=${strings.send} ?disabled=${isEmpty}
       @click=${() => this.#submit()}>${icon("up")}</button>`;
     return html`<div class="composer" part="composer">
       ${this.#box}
-      ${busy ? iconButton("stop", strings.stop, stop, "stop") : nothing}
+      ${busy ? iconButton("stop", strings.stop, () => chat.stop(), "stop") : nothing}
       ${busy && isEmpty ? nothing : send}
     </div>`;
   }

@@ -7,15 +7,22 @@ const CONFIRMATION_MS = 2_000;
 
 /** @typedef {(event: MouseEvent) => unknown} Action */
 
+/**
+ * The second half of a double click would hit whatever has taken the button's place: Stop after
+ * Send, or the next approval.
+ * @param {Action} action @returns {Action}
+ */
+const once = (action) => (event) => event.detail > 1 || action(event);
+
 /** @param {string} label @param {Action} action @param {"" | "primary" | "danger"} kind */
 export function button(label, action, kind = "") {
-  return html`<button type="button" class="button ${kind}" part="button" @click=${action}>${label}</button>`;
+  return html`<button type="button" class="button ${kind}" part="button" @click=${once(action)}>${label}</button>`;
 }
 
 /** @param {import("./icons.js").Icon} name @param {string} label @param {Action} action */
 export function iconButton(name, label, action, className = "") {
   return html`<button type="button" class="icon-button ${className}" aria-label=${label}
-    title=${label} @click=${action}>${icon(name)}</button>`;
+    title=${label} @click=${once(action)}>${icon(name)}</button>`;
 }
 
 /** @param {string} label @param {import("./strings.js").Strings} strings @param {string} text */

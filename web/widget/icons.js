@@ -4,6 +4,7 @@ import { html } from "lit/html.js";
 
 const CIRCLE = "M12 3a9 9 0 1 0 0 18 9 9 0 0 0 0-18z";
 const PATHS = {
+  again: "M20 12a8 8 0 1 1-2.3-5.7L20 8.5M20 4v4.5h-4.5",
   back: "M19 12H5m6-6-6 6 6 6",
   chat: "M7 4h10a4 4 0 0 1 4 4v5a4 4 0 0 1-4 4h-5l-5 4v-4a4 4 0 0 1-4-4V8a4 4 0 0 1 4-4zM8 9h8m-8 3.5h5",
   check: "m5 12.5 4.5 4.5L19 7",

@@ -9,8 +9,7 @@ import { button, notice } from "./controls.js";
 export function question(asked, { chat, strings }) {
   /** @type {(label: string, choice: import("../client/types.d.ts").Choice, kind?: "primary") => unknown} */
   const choice = (label, choice, kind) =>
-    // The next question moves up under the pointer, so a double click must not answer it too.
-    button(label, (event) => event.detail > 1 || chat.answer(asked.question_id, choice), kind);
+    button(label, () => chat.answer(asked.question_id, choice), kind);
 
   return guard([strings, asked.arguments], () => {
     const [before, after] = strings[asked.kind].split("{tool}");

@@ -51,7 +51,7 @@ export function turn(items, isLast, panel, links) {
   const isAnswered = isOver && last.kind === "assistant";
   return html`<div class="turn ${isLast ? "latest" : ""}">
     ${repeat(drafted ? [...items, drafted] : items, (item) => item.n, draw)}
-    ${isAnswered ? guard([last, strings], () => afterword(items, last, panel, links)) : nothing}
+    ${isAnswered ? guard([last, isLast, strings], () => afterword(items, last, isLast, panel, links)) : nothing}
     ${isOver ? nothing : activity(items, panel)}
   </div>`;
 }
@@ -107,8 +107,8 @@ function activity(items, { chat, strings }) {
   return working(stopping ? strings.stopping : strings.working);
 }
 
-/** @param {Item[]} items @param {Answer} item @param {Panel} panel @param {Links} links */
-function afterword(items, item, panel, links) {
+/** @param {Item[]} items @param {Answer} item @param {boolean} isLast @param {Panel} panel @param {Links} links */
+function afterword(items, item, isLast, panel, links) {
   const { strings, host, chat } = panel;
   /** @param {"up" | "down"} rating */
   const rate = (rating) => (/** @type {MouseEvent} */ event) => {
@@ -120,6 +120,7 @@ function afterword(items, item, panel, links) {
     const question = items[0].kind === "user" ? items[0].text : "";
     panel.emit("feedback", { rating, question, answer: item.text, chat: chat.state.id });
   };
+  const again = iconButton("again", strings.answerAgain, () => chat.retry(), "small");
   const thumbs = [
     iconButton("thumbUp", strings.helpful, rate("up"), "small thumb"),
     iconButton("thumbDown", strings.unhelpful, rate("down"), "small thumb"),
@@ -127,6 +128,7 @@ function afterword(items, item, panel, links) {
   return html`${quotesSearch(item.model) ? nothing : sourceCards(items, item.text, strings, links)}
     <div class="actions">
       ${copyButton(strings.copy, strings, item.text)}
+      ${isLast && item.model !== "search" ? again : nothing}
       ${host.hasAttribute("feedback") ? thumbs : nothing}
     </div>`;
 }

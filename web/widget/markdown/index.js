@@ -5,6 +5,8 @@ import { element } from "../dom.js";
 import { BlockReader } from "./blocks.js";
 import { nodeOf } from "./nodes.js";
 
+const HALF_LINK = /\[[^[\]\n]*(\](\([^)\s]*)?)?$/;
+
 /** @typedef {import("./nodes.js").Context} Context */
 
 class Markdown extends Directive {
@@ -20,7 +22,7 @@ class Markdown extends Directive {
 
   /** @param {string} source @param {Context} context @param {boolean} isFinal */
   render(source, context, isFinal) {
-    const text = source.replace(/\r\n?/g, "\n");
+    const text = (isFinal ? source : withoutHalfLink(source)).replace(/\r\n?/g, "\n");
     if (text === this.#text && isFinal === this.#isFinal) return this.#root;
     if (!text.startsWith(this.#text)) this.#restart(Object.create(null));
     this.#text = text;
@@ -73,6 +75,12 @@ class Markdown extends Directive {
       return { raw: token.raw, node };
     });
   }
+}
+
+/** A link waits until it is whole, or its address would flash by. @param {string} text */
+function withoutHalfLink(text) {
+  const half = HALF_LINK.exec(text.slice(-400))?.[0] ?? "";
+  return text.slice(0, text.length - half.length);
 }
 
 export const markdown = directive(Markdown);

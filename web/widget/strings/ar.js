@@ -33,6 +33,7 @@ const strings = {
   copyCode: "نسخ الشيفرة",
   copied: "تم النسخ",
   notCopied: "تعذّر النسخ. حدّد النص بنفسك.",
+  answerAgain: "الإجابة مجددًا",
   helpful: "إجابة جيدة",
   unhelpful: "إجابة سيئة",
   continues: "بقية الإجابة في المحادثة.",

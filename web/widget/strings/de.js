@@ -33,6 +33,7 @@ const strings = {
   copyCode: "Code kopieren",
   copied: "Kopiert",
   notCopied: "Kopieren nicht möglich. Markieren Sie den Text.",
+  answerAgain: "Neu beantworten",
   helpful: "Gute Antwort",
   unhelpful: "Schlechte Antwort",
   continues: "Die Antwort geht in der Unterhaltung weiter.",

@@ -34,6 +34,7 @@ export default {
   copyCode: "Copy code",
   copied: "Copied",
   notCopied: "Could not copy. Select the text instead.",
+  answerAgain: "Answer again",
   helpful: "Good answer",
   unhelpful: "Poor answer",
   continues: "The answer continues in the conversation.",

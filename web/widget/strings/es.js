@@ -33,6 +33,7 @@ const strings = {
   copyCode: "Copiar código",
   copied: "Copiado",
   notCopied: "No se pudo copiar. Selecciona el texto.",
+  answerAgain: "Responder de nuevo",
   helpful: "Buena respuesta",
   unhelpful: "Mala respuesta",
   continues: "La respuesta continúa en la conversación.",

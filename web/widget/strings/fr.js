@@ -33,6 +33,7 @@ const strings = {
   copyCode: "Copier le code",
   copied: "Copié",
   notCopied: "Copie impossible. Sélectionnez le texte.",
+  answerAgain: "Répondre à nouveau",
   helpful: "Bonne réponse",
   unhelpful: "Mauvaise réponse",
   continues: "La réponse se poursuit dans la conversation.",

@@ -33,6 +33,7 @@ const strings = {
   copyCode: "コードをコピー",
   copied: "コピーしました",
   notCopied: "コピーできません。テキストを選択してください。",
+  answerAgain: "もう一度回答",
   helpful: "良い回答",
   unhelpful: "悪い回答",
   continues: "回答の続きは会話欄にあります。",
