@@ -46,7 +46,7 @@ def search_site(tmp_path_factory):
 
 @pytest.fixture
 def puppet(page, serve):
-    """`puppet(attributes, body)` loads a page whose widget shows the states that a test gives it."""
+    """`puppet(attributes, body)` loads a page whose widget shows the states a test gives it."""
     errors = []
     page.on("pageerror", lambda error: errors.append(error))
     host = serve(puppet_site())

@@ -124,6 +124,7 @@ backups = Backups(folder="/srv/backup", keep=30)
 """
 SOURCES = [("guide/admin.html#backups", "Administration › Backups"), ("index.html", "Lantern")]
 RESULTS = "**[Administration › Backups](guide/admin.html#backups)**\n\n> It copies the database."
+WRITTEN = f"{RESULTS}\n\n*Written by a small local model:*\n\nNightly."
 
 
 def _state(*items, **changes):
@@ -149,7 +150,7 @@ STATES = {
     "streaming": _state(user(), step(), **draft(RICH_ANSWER[:300])),
     "answer": _state(user(), step(sources=SOURCES), answer(RICH_ANSWER, reasoning="Let me see.")),
     "results": _state(user(), step(sources=SOURCES), answer(RESULTS, "search")),
-    "local model": _state(user(), step(sources=SOURCES), answer("Nightly.", "browser:small")),
+    "local model": _state(user(), step(sources=SOURCES), answer(WRITTEN, "browser:small")),
     "approval": _state(
         user("Sign me up"),
         step("subscribe", "waiting"),
