@@ -140,8 +140,9 @@ export class Client {
     const { outbox, fault, needsModel, transcript } = this.chat;
     const undelivered = outbox.of("send").filter(({ id }) => id === promptId);
     const stuck = undelivered.length > 0 && (fault || needsModel) && transcript.prompt !== promptId;
-    if (stuck) outbox.remove(undelivered);
-    else outbox.add({ type: "stop", prompt_id: promptId });
+    if (stuck) return outbox.remove(undelivered);
+    outbox.add({ type: "stop", prompt_id: promptId });
+    this.resume();
   }
 
   retrySave() {

@@ -49,7 +49,7 @@ def spin(name: str) -> str:
         pass
 
 
-@tool
+@tool(repeatable=True)
 def crash() -> str:
     os.abort()
 

@@ -70,11 +70,15 @@ def test_after_a_worker_dies_only_a_repeatable_tool_runs_again_unasked(rig):
     assert rig.effects.counts == {"a": 1, "b": 2}
 
 
-def test_a_crash_of_the_interpreter_is_recovered_from(rig):
+def test_a_tool_that_keeps_crashing_python_is_tried_three_times_and_can_be_stopped(rig):
     rig.model.script(Call("crash"))
-    tab = rig.tab()
+    tab, workers = rig.tab(), []
+    tab.page.on("worker", lambda worker: workers.append(worker))
     tab.call("send", "Go")
-    assert tab.question()["kind"] == "interrupted"
+    assert tab.until("state.error")["error"]["code"] == "crashed"
+    assert len(workers) == 3
+    tab.call("stop")
+    assert lines(tab.at_rest())[-1] == "ending:cancelled"
     tab.errors.clear()
 
 
