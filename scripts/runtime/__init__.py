@@ -64,9 +64,8 @@ def _run_in_pyodide(script: str, *mounts: str) -> None:
 def _is_read(name: str) -> bool:
     if ".dist-info/" in name:
         return name.endswith("/METADATA")
-    return not name.endswith((".pyi", "py.typed")) and not {"tests", "benchmarks"} & {
-        *name.split("/")
-    }
+    is_test = "/tests/" in name or "/benchmarks/" in name
+    return not is_test and not name.endswith((".pyi", "py.typed"))
 
 
 def _assemble(library: Path, out: Path) -> None:

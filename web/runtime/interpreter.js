@@ -59,7 +59,7 @@ export async function boot(runtime, [loader, emscripten], contents, snapshot) {
         lockFileContents: { info: runtime.lock, packages: {} },
         indexURL: "file:///",
         packageBaseUrl: "file:///",
-        _loadSnapshot: snapshot,
+        _loadSnapshot: snapshot && new Uint8Array(1), // Any value has it call `restoreSnapshot`.
       };
       loader.loadPyodide(options).then(resolve, onFailure);
     });
@@ -72,6 +72,7 @@ export async function boot(runtime, [loader, emscripten], contents, snapshot) {
     });
   } finally {
     self.onunhandledrejection = null;
+    snapshot = undefined; // Pyodide keeps the closures above, and would keep these 17 MB with them.
   }
 }
 

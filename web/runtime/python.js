@@ -83,7 +83,7 @@ async function startRuntime(runtime, at, onProgress) {
 
   // Python reads the time zone and the language once, so a snapshot holds for these alone.
   const { timeZone } = Intl.DateTimeFormat().resolvedOptions();
-  const identity = [...runtime.scripts, ...parts.map((part) => part.url)];
+  const identity = [import.meta.url, ...runtime.scripts, ...parts.map((part) => part.url)];
   const snapshotName = `snapshot?${[...identity, timeZone, navigator.language]}`;
   const contents = Promise.all([
     unpacked(runtime.interpreter).then(compile),
