@@ -18,7 +18,7 @@ WITH_PIECES = """async (change) => {
   const opening = indexedDB.open(`pagehand-models ${location.origin}/pagehand/`);
   await new Promise((resolve) => (opening.onsuccess = resolve));
   const store = opening.result.transaction("pieces", "readwrite").objectStore("pieces");
-  if (change) store.put({ blob: new Blob(["rot"]), sha256: change.sha256 }, `${change.url} 0`);
+  if (change) store.put({ data: new Blob(["rot"]), sha256: change.sha256 }, `${change.url} 0`);
   const count = store.count();
   await new Promise((resolve) => (store.transaction.oncomplete = resolve));
   opening.result.close();

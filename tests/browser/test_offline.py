@@ -1,5 +1,7 @@
 """The service worker of --offline, from a first visit to its withdrawal."""
 
+from urllib.parse import urljoin
+
 import pytest
 from playwright.sync_api import expect
 
@@ -44,11 +46,16 @@ self.addEventListener("fetch", (event) => {
   if (event.request.url.endsWith("own.html")) event.respondWith(new Response("From my worker"));
 });
 """
-RECIPE = 'try {\n  importScripts("pagehand-sw.js");\n} catch {}\n'
+RECIPE = 'try {\n  importScripts("/docs/pagehand-sw.js");\n} catch {}\n'
 STORED = """async () => ({
   workers: (await navigator.serviceWorker.getRegistrations()).map((r) => r.active?.scriptURL),
   copies: (await caches.keys()).filter((name) => name.startsWith("pagehand-offline")),
 })"""
+VISITED = """async () => {
+  const name = (await caches.keys()).find((name) => name.startsWith("pagehand-offline"));
+  const keys = await (await caches.open(name)).keys();
+  return keys.map((key) => key.url).filter((url) => !url.includes("pagehand%2F"));
+}"""
 
 
 @pytest.fixture(scope="module")
@@ -76,9 +83,9 @@ def visit(page, url, note="Ready for offline use"):
     return widget
 
 
-def wait_until_stored(page, is_done):
+def wait_until_stored(page, is_done, look=STORED):
     for _ in range(900):
-        if is_done(stored := page.evaluate(STORED)):
+        if is_done(stored := page.evaluate(look)):
             return stored
         page.wait_for_timeout(100)
     raise AssertionError(stored)
@@ -87,6 +94,10 @@ def wait_until_stored(page, is_done):
 def test_one_visit_is_enough_to_answer_with_the_server_gone(page, first):
     with host_of(first) as host:
         visit(page, host.url)
+        page.evaluate("history.pushState(null, '', 'guide/admin.html')")  # Instant navigation
+        wait_until_stored(page, lambda keys: "admin.html" in str(keys), VISITED)
+    page.goto(host.url + "guide/admin.html")
+    expect(page.locator("h1")).to_have_text("Administration")
     widget = visit(page, host.url + "index.html?from=elsewhere")
     expect(page.locator("h1")).to_have_css("color", "rgb(1, 2, 3)")
     widget.send("Which port does the admin dashboard use?")
@@ -169,11 +180,11 @@ def test_a_first_copy_that_fails_says_so_and_can_be_tried_again(page, first):
         expect(page.get_by_text("Ready for offline use")).to_be_visible()
 
 
-def with_own_worker(page, host, source):
-    host.overrides["sw.js"] = (200, {"Content-Type": "text/javascript"}, source.encode())
+def with_own_worker(page, host, source, path="sw.js"):
+    host.overrides[path] = (200, {"Content-Type": "text/javascript"}, source.encode())
     host.overrides["blank.html"] = "<p>No widget here"
     page.goto(host.url + "blank.html")
-    page.evaluate("navigator.serviceWorker.register('sw.js').then(() => {})")
+    page.evaluate("(path) => navigator.serviceWorker.register(path).then(() => {})", path)
     page.wait_for_function("navigator.serviceWorker.controller")
 
 
@@ -186,9 +197,14 @@ def test_a_sites_own_worker_is_not_displaced(page, first):
         assert page.evaluate(STORED) == {"workers": [host.url + "sw.js"], "copies": []}
 
 
-def test_a_sites_own_worker_can_import_ours_and_outlasts_it(page, first, search_site):
+@pytest.mark.parametrize(
+    ("path", "setting"), [("sw.js", ""), ("/sw.js", 'self.pagehandRoot = "/docs/";')]
+)
+def test_a_sites_own_worker_can_import_ours_and_outlasts_it(
+    page, first, search_site, path, setting
+):
     with host_of(first) as host:
-        with_own_worker(page, host, RECIPE + OWN_WORKER)
+        with_own_worker(page, host, setting + RECIPE + OWN_WORKER, path)
         visit(page, host.url)
     visit(page, host.url)
     page.goto(host.url + "own.html")
@@ -197,7 +213,7 @@ def test_a_sites_own_worker_can_import_ours_and_outlasts_it(page, first, search_
     with host_of(search_site, host.server_port):
         page.goto(host.url)
         stored = wait_until_stored(page, lambda stored: not stored["copies"])
-        assert stored["workers"] == [host.url + "sw.js"]
+        assert stored["workers"] == [urljoin(host.url, path)]
 
 
 def test_only_the_latest_pages_are_kept_and_none_that_is_private(page, first):
@@ -211,10 +227,6 @@ def test_only_the_latest_pages_are_kept_and_none_that_is_private(page, first):
         for path in ("many.html", "account.html"):
             page.goto(host.url + path)
         visit(page, host.url + "guide/admin.html")
-        keys = page.evaluate(
-            "async (name) => (await (await caches.open(name)).keys()).map((key) => key.url)",
-            page.evaluate(STORED)["copies"][0],
-        )
-    visited = [key for key in keys if "pagehand%2F" not in key]
+        visited = page.evaluate(VISITED)
     assert len(visited) == 500
     assert not [key for key in visited if key.endswith(("account.html", "a.css"))]

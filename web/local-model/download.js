@@ -126,7 +126,7 @@ export class LocalModel extends EventTarget {
   async #downloadOnce(signal) {
     try {
       await withDatabase((db) => db.put("accepted", true, this.#consent));
-      navigator.storage.persist?.().catch(() => {});
+      navigator.storage?.persist?.().catch(() => {});
       await navigator.locks.request(this.#tabs.name, { signal }, () => this.#fetchMissing(signal));
     } catch (error) {
       if (!signal.aborted) this.#fail(error);
@@ -139,7 +139,7 @@ export class LocalModel extends EventTarget {
   /** @param {AbortSignal} signal */
   async #fetchMissing(signal) {
     const missing = await this.refresh();
-    const { quota = Infinity, usage = 0 } = (await navigator.storage.estimate?.()) ?? {};
+    const { quota = Infinity, usage = 0 } = (await navigator.storage?.estimate?.()) ?? {};
     if (sizeOf(missing) > quota - usage) throw new Problem("full");
     for (const piece of missing) {
       const before = this.loaded;

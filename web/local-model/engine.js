@@ -92,7 +92,8 @@ async function load(key, settings, signal, readFiles) {
     if (details[0] instanceof Event) fault.reject(new Error("Its worker did not start."));
   }
   const logger = { debug: quiet, log: quiet, warn: quiet, error };
-  const wllama = new Wllama({ default: url }, { logger });
+  // Its own cache goes unused, and would refuse to start where there is no private file system.
+  const wllama = new Wllama({ default: url }, { logger, cacheManager: /** @type {any} */ ({}) });
   // Left to itself, it would fetch the compatible build from a public CDN.
   wllama.setCompat(code ? { wasm: url, worker: { code } } : null, "firefox_safari");
   const loading = { key, wllama, fault };

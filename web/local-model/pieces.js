@@ -63,7 +63,10 @@ export async function fetchAndStore(piece, signal, onBytes) {
   if (blob.size !== piece.bytes || sha256 !== (piece.sha256 ?? sha256)) {
     throw new Problem("damaged", `${piece.url} is not the file that the site was built with.`);
   }
-  await withDatabase((db) => db.put("pieces", { blob, sha256 }, keyOf(piece)));
+  const put = (/** @type {BlobPart} */ data) =>
+    withDatabase((db) => db.put("pieces", { data, sha256 }, keyOf(piece)));
+  // A blob stays on the disk while the model loads, but Safari's private windows refuse one.
+  await put(blob).catch(async () => put(await blob.arrayBuffer()));
 }
 
 /** @type {(piece: Piece, signal: AbortSignal, onBytes: (bytes: number) => void) => Promise<Blob>} */
@@ -115,8 +118,8 @@ export async function readAll(pieces) {
   const blobs = [];
   for (const key of pieces.map(keyOf)) {
     const stored = await withDatabase((db) => db.get("pieces", key));
-    const found = stored && (await digest(stored.blob).catch(() => "unreadable"));
-    if (stored && found === stored.sha256) blobs.push(stored.blob);
+    const blob = new Blob([stored?.data ?? ""]);
+    if ((await digest(blob).catch(() => "unreadable")) === stored?.sha256) blobs.push(blob);
     else await drop([key]);
   }
   if (blobs.length < pieces.length) throw new Problem("damaged");
