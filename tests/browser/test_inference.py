@@ -67,7 +67,7 @@ def run(page, prompt=PROMPT, stop_at=None):
 
 def assert_round_trip(events):
     assert events[-1]["type"] == "result", events[-1]
-    assert [event["name"] for event in events if event["type"] == "tool_finished"] == [
+    assert [event["result"]["name"] for event in events if event["type"] == "tool_finished"] == [
         "search_docs"
     ]
     assert "7421" in events[-1]["output"]
