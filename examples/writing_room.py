@@ -7,10 +7,10 @@ It talks to Ollama on the visitor's machine. The draft is kept in the visitor's 
 
 from collections.abc import AsyncGenerator
 
-from pagehand.browser import IndexedDBStore
 from pydantic import BaseModel
 
 from pagehand import Agent, RunError
+from pagehand.browser import IndexedDBStore
 from pagehand.models import OpenAIChat
 from pagehand.room import Person, Room
 from pagehand.session import Delta, ModelError, ModelRequest, ModelResponse, Text
