@@ -83,7 +83,9 @@ class UserMessage(Frozen):
         """What a model reads."""
         if self.page is None:
             return self.text
-        return f"{self.text}\n\n[The visitor is on this page: {self.page.model_dump_json()}]"
+        # Prose, since small models answer JSON with JSON. One line, so a title stays a title.
+        where = " ".join(f"{self.page.title}, {self.page.url}".split())
+        return f"{self.text}\n\n(Sent from the page {where})"
 
 
 class AssistantMessage(Frozen):

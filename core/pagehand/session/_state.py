@@ -9,6 +9,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 
+from pydantic_core import from_json
+
 from . import _log as log
 from ._messages import ToolCall, ToolResult, UserMessage
 from ._model import Purpose
@@ -49,8 +51,8 @@ class Call:
     def signature(self) -> tuple[str, str]:
         """Equal for calls that differ only in spacing or the order of arguments."""
         try:
-            arguments = json.dumps(json.loads(self.request.arguments), sort_keys=True)
-        except (ValueError, RecursionError):
+            arguments = json.dumps(from_json(self.request.arguments), sort_keys=True)
+        except ValueError:
             arguments = self.request.arguments
         return self.request.name, arguments
 

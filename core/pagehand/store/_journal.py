@@ -5,12 +5,11 @@ record is its own, and a reader whether the log was deleted and begun again.
 """
 
 import asyncio
-import json
 import os
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-from pydantic_core import to_json
+from pydantic_core import from_json, to_json
 
 from ._protocol import Busy, Commit, Conflict, Key, Store
 
@@ -108,8 +107,8 @@ class Journal:
 
     def _parse(self, text: str, position: int) -> dict[str, Any]:
         try:
-            record = json.loads(text)
-        except (ValueError, TypeError, RecursionError) as error:
+            record = from_json(text)
+        except (ValueError, TypeError) as error:
             raise Unreadable(self.key, f"record {position} is not JSON") from error
         match record:
             case {"version": int(version)} if version > VERSION:
