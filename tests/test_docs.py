@@ -5,6 +5,7 @@ import asyncio
 import inspect
 import re
 import sys
+from importlib import import_module
 from pathlib import Path
 from types import ModuleType
 
@@ -43,3 +44,13 @@ def test_links_within_the_project_resolve(page):
         target = page.parent / path if path else page
         assert target.exists(), path
         assert not anchor or anchor in anchors(target), f"{path}#{anchor}"
+
+
+def test_the_reference_lists_exactly_the_public_names():
+    sections = (ROOT / "docs" / "api.md").read_text("utf-8").split("\n## ")[1:]
+    assert sections
+    for name, _, table in (section.partition("\n") for section in sections):
+        module = import_module(name)
+        listed = re.findall(r"`(\w+)`", " ".join(re.findall(r"(?m)^\|([^|]*)", table)))
+        assert sorted(listed) == sorted(module.__all__), name
+        assert all(hasattr(module, each) for each in listed)

@@ -12,6 +12,8 @@ from filelock import FileLock, Timeout
 
 from pagehand.store import Commit, Conflict, Key, Unreadable
 
+__all__ = ["SQLiteStore"]
+
 _VERSION = 1
 _TABLES = {
     "records": "n INTEGER, text TEXT, PRIMARY KEY (namespace, id, n)",
