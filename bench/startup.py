@@ -139,6 +139,10 @@ def in_chromium(playwright, host, script, job, pages, pace=nullcontext):
 def in_engine(name, host, script, job):
     times = []
     with open_engine(name) as driver:
+        # An automated WebKit is a private window, which forgets a cache that no page has open.
+        driver.get(host.url)
+        driver.execute_script("return window.held = caches.open('pagehand-runtime-v1'), null")
+        driver.switch_to.new_window("tab")
         for _ in range(2):
             driver.get(host.url)
             times.append(driver.execute_script(f"return ({script})(arguments[0])", job))

@@ -13,11 +13,12 @@ from ..conversation import LocalPubSub, Update
 from ..conversation._pubsub import Listener
 from . import _page
 
-_FRAME_SECONDS = 1 / 60
-
 
 class Batches:
-    """Gathers deltas for a frame. Anything else leaves at once: a sync tool may follow it."""
+    """Gathers the deltas that arrive together. The rest leaves at once: a sync tool may follow.
+
+    No timer holds them back, since the page already waits for its next frame.
+    """
 
     def __init__(self, send: Callable[[str], None]) -> None:
         self._send = send
@@ -28,7 +29,7 @@ class Batches:
         if urgent:
             self._flush()
         elif len(self._updates) == 1:
-            asyncio.get_running_loop().call_later(_FRAME_SECONDS, self._flush)
+            asyncio.get_running_loop().call_soon(self._flush)
 
     def _flush(self) -> None:
         updates, self._updates = self._updates, []
