@@ -58,12 +58,13 @@ PAGEFIND_SEARCH = """async (question) => {
 TIME_QUERIES = """
 import json, time
 from pagehand._search import Site
+from pagehand.tools._site import RESULTS_SHOWN
 site = Site({files!r})
 await site.search("first")
 times = []
 for question in {questions!r}:
     began = time.perf_counter()
-    await site.search(question)
+    await site.search(question, RESULTS_SHOWN)
     times.append(1000 * (time.perf_counter() - began))
 json.dumps(times)"""
 
@@ -173,7 +174,7 @@ def pagefind_kilobytes(folder, questions):
 
 
 def later_query_times(folder, questions):
-    """New questions to a running worker, with the files that they fetch over loopback."""
+    """New questions as the agent's tool asks them, with what they fetch over loopback."""
     manifest = write_runtime(folder)
     with StaticHost(folder) as host:
         code = TIME_QUERIES.format(files=f"{host.url}pagehand/", questions=questions)
@@ -204,15 +205,16 @@ def main(scratch):
             report_pagehand(f"{name}: Pagehand --semantic", name, folder)
         return
 
-    costs = {}
+    costs = {}  # First, while this process is small: a child's peak memory starts at its parent's.
     for name, (source, _) in SITES.items():
         costs[f"{name}: Pagehand"] = index_with_pagehand(source, scratch / name)
         costs[f"{name}: Pagefind"] = index_with_pagefind(source, scratch / name)
+    large = ten_copies(SITES["Python"][0], scratch / "large")
+    costs["Python, ten copies: Pagehand"] = index_with_pagehand(large, large)
+    for name in SITES:
         report_pagehand(f"{name}: Pagehand", name, scratch / name)
         report_pagefind(name, scratch / name)
         report_bm25(name)
-    large = ten_copies(SITES["Python"][0], scratch / "large")
-    costs["Python, ten copies: Pagehand"] = index_with_pagehand(large, large)
     print()
     row("Indexing", "seconds", "CPU seconds", "peak MB")
     for label, cost in costs.items():

@@ -135,6 +135,13 @@ def test_encodings_read_alike(tmp_path, saved):
     assert pages_of(tmp_path, {"a b.HTM": saved})["a b.HTM"].passages[0].text == "Café au lait"
 
 
+def test_only_the_start_of_a_list_of_links_is_indexed(tmp_path):
+    links = "".join(f'<li><a href="{n}.html">entry{n}</a>' for n in range(151))
+    page = pages_of(tmp_path, {"all.html": f"<ul>{links}</ul>"})["all.html"]
+    assert page.is_listing
+    assert page.passages[-1].text.endswith("entry149")
+
+
 def test_deep_nesting_is_read(tmp_path):
     assert sections(tmp_path, "<div>" * 3000 + "Bottom.") == [("", "Title", "Bottom.")]
 

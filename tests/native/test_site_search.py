@@ -11,6 +11,7 @@ import pytest
 
 from pagehand import Agent, RunError
 from pagehand._search import SearchError, Site, _site
+from pagehand._search._query import MOST_TERMS
 from pagehand.models import SearchAnswers
 from pagehand.models._search_answers import NOTHING_FOUND, with_default_model
 from pagehand.session import Page, UserMessage
@@ -117,6 +118,11 @@ async def test_a_far_weaker_match_is_not_shown(built):
 async def test_an_overlong_question_is_searched_by_its_ends(built):
     question = "x" * _site.LONGEST_QUESTION + " QuotaError: album is full"
     assert (await urls(open_site(built), question))[0] == "errors.html"
+
+
+async def test_a_question_of_too_many_words_is_searched_by_its_ends(built):
+    numbers = " ".join(map(str, range(1000, 1000 + MOST_TERMS)))
+    assert await urls(open_site(built), f"{numbers} migration") == ["cli/index.html"]
 
 
 async def test_a_two_page_site_tells_its_questions_from_others(tmp_path):

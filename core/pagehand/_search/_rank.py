@@ -10,8 +10,6 @@ from ._index import WEIGHT_OF_ONE_USE, Index, Passage
 from ._query import Term, rarity
 from ._words import fold, is_unspaced
 
-MOST_RESULTS = 10
-
 _SATURATION = WEIGHT_OF_ONE_USE
 _LABEL_SHARE = 0.5
 _PHRASE_SHARE = 0.25
@@ -30,7 +28,7 @@ _ASKS_FOR_LISTINGS = r"\b(table of contents|site ?map|index (of|page)|list of al
 
 
 async def rank(
-    question: str, terms: list[Term], nearest: dict[int, float], index: Index
+    question: str, terms: list[Term], nearest: dict[int, float], index: Index, count: int
 ) -> list[Passage]:
     """The best passages, at most two a page. `nearest` has cosines, if there is an encoder."""
     demoted = _demoted_pages(question, index)
@@ -44,13 +42,13 @@ async def rank(
     scores = {number: score * prior(number) for number, score in scores.items()}
 
     # The index has no positions, so word order counts only among those fetched for showing.
-    shortlist = _two_a_page(scores, index, MOST_RESULTS + 4)
+    shortlist = _two_a_page(scores, index, count + count // 3)
     fetched = await asyncio.gather(*map(index.passage, shortlist))
     passages = dict(zip(shortlist, fetched, strict=True))
     for number, passage in passages.items():
         shortlist[number] += prior(number) * _phrase_score(terms, passage)
     floor = _WORTH_SHOWING * max(shortlist.values(), default=0)
-    return [passages[n] for n in _best(shortlist, MOST_RESULTS) if shortlist[n] >= floor]
+    return [passages[n] for n in _best(shortlist, count) if shortlist[n] >= floor]
 
 
 def _word_scores(terms: list[Term], index: Index) -> dict[int, float]:

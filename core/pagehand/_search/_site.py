@@ -57,24 +57,24 @@ class Site:
         self._nearest = nearest
         self._opened: dict[str, Index] = {}
 
-    async def search(self, question: str) -> list[Hit]:
-        """Up to ten passages, best first and at most two a page. Empty if it is off topic."""
+    async def search(self, question: str, count: int = 10) -> list[Hit]:
+        """Up to `count` passages, best first and at most two a page. Empty if it is off topic."""
         if len(question) > LONGEST_QUESTION:
             question = f"{question[: LONGEST_QUESTION // 2]} {question[-LONGEST_QUESTION // 2 :]}"
-        return await self._using_index(lambda index: self._search(question, index))
+        return await self._using_index(lambda index: self._search(question, count, index))
 
     async def read(self, url: str, part: int | None = None) -> Part | None:
         """A part of a page: by default the one with the URL's anchor. None if it is not indexed."""
         return await self._using_index(lambda index: self._read(url, part, index))
 
-    async def _search(self, question: str, index: Index) -> list[Hit]:
+    async def _search(self, question: str, count: int, index: Index) -> list[Hit]:
         terms = await terms_of(question, index)
         nearest = await self._nearest_to(question, index)
         if not is_on_topic(
             question, terms, index.passage_count, max(nearest.values(), default=None)
         ):
             return []
-        passages = await rank(question, terms, nearest, index)
+        passages = await rank(question, terms, nearest, index, count)
         return [self._hit(passage, terms) for passage in passages]
 
     async def _nearest_to(self, question: str, index: Index) -> dict[int, float]:

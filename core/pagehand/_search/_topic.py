@@ -24,7 +24,7 @@ def is_on_topic(question: str, terms: list[Term], passage_count: int, cosine: fl
     """`cosine` is that of the nearest passage, where there is an encoder."""
     needed = _ENOUGH
     if cosine is not None:
-        by_chance = 0.2 + 0.17 * _size(passage_count)  # Among many passages, some come near.
+        by_chance = 0.22 + 0.15 * _size(passage_count)  # Among many passages, some come near.
         # Capped, so that a passage with every word still counts: a part number has no meaning.
         needed = min(needed - _MEANING_SHARE * (cosine - by_chance), _COVERAGE_SHARE)
     if _evidence(terms, passage_count) >= needed:

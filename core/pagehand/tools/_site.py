@@ -10,7 +10,7 @@ from ..session import Source
 
 SEARCH_TOOL = "search_site"
 READ_TOOL = "read_page"
-_RESULTS_SHOWN = 6
+RESULTS_SHOWN = 6
 
 
 def site_tools(site: str | PathLike[str] | None = None) -> list[Tool]:
@@ -35,7 +35,7 @@ def site_tools(site: str | PathLike[str] | None = None) -> list[Tool]:
             query: A question, some keywords, an identifier or an error message.
         """
         try:
-            hits = (await the_site().search(query))[:_RESULTS_SHOWN]
+            hits = await the_site().search(query, RESULTS_SHOWN)
         except SearchError as error:
             raise ToolError(str(error)) from error
         return _cited(

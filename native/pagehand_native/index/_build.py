@@ -42,7 +42,8 @@ def build_index(
                 f"{site} has no HTML page to index. Name the folder that your site generator "
                 "wrote, and check --exclude."
             )
-        pages = read_pages(site, progress.track(paths, description="Reading pages"))
+        reading = progress.add_task("Reading pages", total=len(paths))
+        pages = read_pages(site, paths, lambda: progress.advance(reading))
         if not pages:  # An agent may live on an empty page, and use only tools of its own.
             console.print("No page has text that may be indexed, so search will find nothing.")
         writer = Writer({page.language for page in pages})

@@ -1,5 +1,6 @@
 """What on an HTML page is content, and what the page says about itself."""
 
+import math
 import re
 from dataclasses import dataclass
 from itertools import filterfalse
@@ -29,6 +30,7 @@ _NAVIGATION = """nav, [role=navigation], [role=search], [role=banner], [role=con
 # These names can be an accident, as with a restaurant's `#menu`: they go only if full of links.
 _LIKELY_NAVIGATION = """header, footer, aside, .nav, .navbar, .navigation, .menu, .toc, .sidebar,
     .footer, .pagination, #nav, #navbar, #navigation, #menu, #toc, #sidebar, #footer"""
+_LISTING_BLOCKS = 150
 _PERMALINKS = "a.headerlink, a.hash-link, a.header-anchor, a.anchor-link, a.permalink"
 
 
@@ -38,6 +40,7 @@ class Content:
     language: str
     sections: list[Section]
     links: list[tuple[str, str]]  # address and text
+    is_mostly_links: bool
 
 
 def content_of(html: bytes) -> Content | None:
@@ -56,15 +59,18 @@ def content_of(html: bytes) -> Content | None:
         if exponent.text()[:1].isdigit():
             exponent.insert_before("^")
 
-    sections = sections_of(main)
     links = [(link.attrs["href"] or "", link.text()) for link in main.css("a[href]")]
+    linked = sum(len("".join(text.split())) for address, text in links if address[:1] != "#")
+    is_mostly_links = len(links) >= 10 and linked > 0.6 * len("".join(main.text().split()))
+    # The start of such a page is enough to find it by. The rest is navigation.
+    sections = sections_of(main, _LISTING_BLOCKS if is_mostly_links else math.inf)
     _drop_link_bars(sections, {text.strip() for _, text in links})
     language = (tree.root.attrs.get("lang") or "").lower().replace("_", "-").partition("-")[0]
-    return Content(_title(tree, main), language, sections, links)
+    return Content(_title(tree, main), language, sections, links, is_mostly_links)
 
 
 def _opts_out(tree: LexborHTMLParser) -> bool:
-    if tree.css_first("html[data-pagehand-ignore], body[data-pagehand-ignore]"):
+    if any(node and "data-pagehand-ignore" in node.attrs for node in (tree.root, tree.body)):
         return True
     for meta in tree.tags("meta"):
         name = (meta.attrs.get("name") or meta.attrs.get("http-equiv") or "").lower()

@@ -4,7 +4,8 @@ import os
 import posixpath
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from pathlib import Path
 from urllib.parse import unquote
@@ -27,7 +28,6 @@ _RELEASE_NOTES = re.compile(
     re.IGNORECASE,
 )
 _LISTING = re.compile(r"(^|/)(genindex[^/]*|_modules/.*)$")
-_LISTING_PASSAGES = 20
 
 
 @dataclass
@@ -58,8 +58,15 @@ def html_files(site: Path, exclude: Iterable[str]) -> list[str]:
     return sorted(kept, key=lambda path: (path.count("/"), not path.endswith("index.html"), path))
 
 
-def read_pages(site: Path, paths: Iterable[str]) -> list[Page]:
-    contents = {path: content for path in paths if (content := _read(site / path))}
+def read_pages(
+    site: Path, paths: list[str], on_page: Callable[[], None] = lambda: None
+) -> list[Page]:
+    contents = {}
+    with ThreadPoolExecutor(2) as pool:  # Parsing releases the GIL, so one page parses meanwhile.
+        for path, content in zip(paths, pool.map(_read, map(site.joinpath, paths)), strict=True):
+            on_page()
+            if content:
+                contents[path] = content
     _drop_site_name(list(contents.values()))
     _drop_repeated_blocks(list(contents.values()))
     pages = {page.path: page for path in contents if (page := _page(path, contents[path])).passages}
@@ -111,19 +118,14 @@ def _drop_repeated_blocks(contents: list[Content]) -> None:
 
 def _page(path: str, content: Content) -> Page:
     title = content.title[:200] or path
-    length = sum(len(block) for section in content.sections for block in section.blocks)
-    linked = sum(len(text.strip()) for address, text in content.links if address[:1] != "#")
-    mostly_links = len(content.links) >= 10 and linked > 0.6 * length
     found = list(passages_of(path, title, content.sections))
-    if mostly_links:  # Enough to find it by. The rest is navigation.
-        del found[_LISTING_PASSAGES:]
     return Page(
         path,
         title,
         language_of(content.language, " ".join(passage.text for passage, _ in found[:4])),
         passages=[passage for passage, _ in found],
         contexts=[context for _, context in found],
-        is_listing=mostly_links or bool(_LISTING.search(path)),
+        is_listing=content.is_mostly_links or bool(_LISTING.search(path)),
         is_release_notes=any(map(_RELEASE_NOTES.search, (path, title))),
     )
 

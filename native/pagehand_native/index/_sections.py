@@ -30,8 +30,8 @@ class Section:
     blocks: list[str] = field(default_factory=list)
 
 
-def sections_of(main: LexborNode) -> list[Section]:
-    return _Reader(main).read()
+def sections_of(main: LexborNode, most_blocks: float) -> list[Section]:
+    return _Reader(main).read(most_blocks)
 
 
 def text_of(node: LexborNode) -> str:
@@ -45,11 +45,12 @@ class _Reader:
         self._callouts = {node.mem_id for node in main.css(_CALLOUT_HEADINGS)}
         self._sections = [Section()]
         self._line: list[str] = []
+        self._block_count = 0
         self._in_row = False
         self._anchor = ""  # The last one seen, if no text has followed it.
 
-    def read(self) -> list[Section]:
-        while self._work:
+    def read(self, most_blocks: float) -> list[Section]:
+        while self._work and self._block_count < most_blocks:
             step = self._work.pop()
             if isinstance(step, LexborNode):
                 self._enter(step)
@@ -130,6 +131,7 @@ class _Reader:
         elif self._line:
             if text := " ".join("".join(self._line).split()):
                 self._sections[-1].blocks.append(text)
+                self._block_count += 1
                 self._anchor = ""
             self._line.clear()
 

@@ -7,6 +7,7 @@ import zlib
 from array import array
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from itertools import accumulate, chain
 from operator import sub
 from pathlib import Path
@@ -57,8 +58,8 @@ class _Stems(dict[str, tuple[str, ...]]):
             self._forms[form] = fold(self._stem(word)) if word.isalpha() else form
         return self._forms[form]
 
-    def count(self, text: str) -> Counter[str]:
-        return Counter(chain.from_iterable(map(self.__getitem__, text.split())))
+    def of(self, text: str) -> Iterator[str]:
+        return chain.from_iterable(map(self.__getitem__, text.split()))
 
     def keywords(self, heading: str) -> frozenset[str]:
         """In a short heading a stop word can be the subject: "The with statement"."""
@@ -72,8 +73,16 @@ class _Postings(defaultdict[str, "array[int]"]):
     def __init__(self) -> None:
         super().__init__(lambda: array("I"))
 
+    def add(self, number: int, weights: dict[str, int]) -> None:
+        for stem, weight in weights.items():
+            flat = self[stem]
+            flat.append(number)
+            flat.append(weight)
+
     def gaps_and_weights(self, stem: str) -> tuple[list[int], list[int]]:
-        flat = self.get(stem, array("I")).tolist()
+        if stem not in self:
+            return [], []
+        flat = self[stem].tolist()
         numbers, weights = flat[::2], flat[1::2]
         if len(numbers) > MOST_POSTINGS:
             best = sorted(heapq.nlargest(MOST_POSTINGS, range(len(weights)), weights.__getitem__))
@@ -100,43 +109,52 @@ class Writer:
 
     def add(self, page: Page) -> None:
         stems = self._stems[page.language]
+        in_title = set(stems.of(page.title))
         for passage, context in zip(page.passages, page.contexts, strict=True):
-            uses = stems.count(passage.text)
-            one_use = WEIGHT_OF_ONE_USE / (0.6 + 0.4 * uses.total() / _USUAL_PASSAGE_STEMS)
-            weights = {stem: round(count * one_use) or 1 for stem, count in uses.items()}
-            for stem in stems.count(f"{page.title} {context}"):
+            used = list(stems.of(passage.text))
+            one_use = WEIGHT_OF_ONE_USE / (0.6 + 0.4 * len(used) / _USUAL_PASSAGE_STEMS)
+            weights = {stem: int(n * one_use + 0.5) or 1 for stem, n in Counter(used).items()}
+            for stem in in_title.union(stems.of(context)):
                 weights[stem] = weights.get(stem, 0) + WEIGHT_OF_ONE_USE // 2
-            for stem in chain(stems.count(passage.heading), stems.keywords(passage.heading)):
+            for stem in stems.keywords(passage.heading).union(stems.of(passage.heading)):
                 weights[stem] = weights.get(stem, 0) + WEIGHT_OF_ONE_USE * _HEADING_USES
-            for stem, weight in weights.items():
-                self._in_passages[stem].extend((self._passage_count, weight))
+            self._in_passages.add(self._passage_count, weights)
             self._passage_count += 1
 
         name = page.path.removesuffix("index.html").rstrip("/").rpartition("/")[2]
-        titled = stems.count(f"{page.title} {name.removesuffix('.html')}")
-        linked = stems.count(" ".join(page.link_texts))
-        for stem in titled | linked:
-            uses_as_label = _TITLE_USES * (stem in titled) + math.log1p(linked[stem]) / 2
-            weight = round(WEIGHT_OF_ONE_USE * uses_as_label)
-            self._in_labels[stem].extend((len(self._pages), weight))
+        titled = in_title.union(stems.of(name.removesuffix(".html")))
+        linked = Counter(stems.of(" ".join(page.link_texts)))
+        uses = {
+            s: _TITLE_USES * (s in titled) + math.log1p(linked[s]) / 2 for s in {*titled, *linked}
+        }
+        weights = {stem: round(WEIGHT_OF_ONE_USE * n) for stem, n in uses.items()}
+        self._in_labels.add(len(self._pages), weights)
         self._pages.append(page)
 
     def write(self, folder: Path) -> None:
+        def save(name: str, text: str) -> None:
+            (folder / f"{name}.bin").write_bytes(zlib.compress(text.encode(), 5))
+
+        with ThreadPoolExecutor(1) as pool:  # One file compresses while the next is made.
+            for saved in [pool.submit(save, *file) for file in self._files()]:
+                saved.result()
+
+    def _files(self) -> Iterator[tuple[str, str]]:
         pages = self._pages
         first_words: list[str] = []
         for shard in _batches(self._entries(), _WORDS_FILE_CHARS):
-            _save(folder / f"words-{len(first_words)}.bin", "{" + ",".join(shard) + "}")
+            yield f"words-{len(first_words)}", "{" + ",".join(shard) + "}"
             first_words.append(json.JSONDecoder().raw_decode(shard[0])[0] if shard else "")
 
         first_passages = [0]
         passages = (_json(passage) for page in pages for passage in page.passages)
         for number, block in enumerate(_batches(passages, _TEXT_FILE_CHARS)):
-            _save(folder / f"text-{number}.bin", "[" + ",".join(block) + "]")
+            yield f"text-{number}", "[" + ",".join(block) + "]"
             first_passages.append(first_passages[-1] + len(block))
 
         spelling = self._spelling()
         for initial, words in spelling.items():
-            _save(folder / f"spelling-{ord(initial):x}.bin", _json(words))
+            yield f"spelling-{ord(initial):x}", _json(words)
 
         meta = Meta(
             version=VERSION,
@@ -149,7 +167,7 @@ class Writer:
             stop_words=self._stop_words,
             filler_words=FILLER_WORDS.split(),
         )
-        _save(folder / "meta.bin", _json(meta))
+        yield "meta", _json(meta)
 
     def _entries(self) -> Iterator[str]:
         # One word's stem may be another word with a stem of its own: "experiment" is what is left
@@ -170,7 +188,7 @@ class Writer:
                     *self._in_passages.gaps_and_weights(stem),
                     *self._in_labels.gaps_and_weights(stem),
                 )
-                yield f"{_json(key)}:{_json(entry)}"
+                yield f"{_json(key)}:{list(entry)!r}".replace(", ", ",")  # Numbers print as JSON.
             else:
                 yield f"{_json(key)}:{_json(others[key])}"
 
@@ -198,7 +216,3 @@ def _batches(texts: Iterable[str], size: int) -> Iterator[list[str]]:
 
 
 _json = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
-
-
-def _save(file: Path, text: str) -> None:
-    file.write_bytes(zlib.compress(text.encode()))
