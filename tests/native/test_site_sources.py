@@ -16,6 +16,7 @@ RUNTIME = {
     "provides": {"pydantic": "2.14.4"},
     "lock": {"python": "3.14.2", "abi_version": "2026_0"},
 }
+BASE62 = string.ascii_letters + string.digits
 AGENT = "from pagehand import Agent, tool\nagent = Agent()\n"
 
 
@@ -170,26 +171,42 @@ def test_an_agent_file_that_never_ends_is_stopped(collect, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    ("prefix", "length"),
+    ("prefix", "length", "alphabet"),
     [
-        ("sk-", 32),
-        ("sk-proj-", 120),
-        ("sk-ant-api03-", 95),
-        ("AIza", 35),
-        ("gsk_", 52),
-        ("ghp_", 36),
+        ("sk-", 32, "0123456789abcdef"),
+        ("sk-", 48, BASE62),
+        ("sk-proj-", 120, BASE62 + "-_"),
+        ("sk-ant-api03-", 95, BASE62 + "-_"),
+        ("AIzaSy", 33, BASE62 + "-_"),
+        ("gsk_", 52, BASE62),
+        ("hf_", 34, string.ascii_letters),
+        ("ghp_", 36, BASE62),
     ],
 )
-def test_keys_are_found_by_their_shape(prefix, length):
+def test_keys_are_found_by_their_shape(prefix, length, alphabet):
     rng = random.Random(prefix)
-    for _ in range(200):
-        key = prefix + "".join(rng.choices(string.ascii_letters + string.digits, k=length))
+    for _ in range(500):
+        key = prefix + "".join(rng.choices(alphabet, k=length))
         assert find_key(f'headers = {{"x": "Bearer {key}"}}'.encode()) == key.encode()
 
 
 @pytest.mark.parametrize(
     "text",
-    ["sk-your-own-api-key-goes-here", "sk-" + "x" * 40, "task-0a1b2c3d4e5f6a7b8c9d0e1f", "sk-..."],
+    [
+        "sk-your-own-api-key-goes-here",
+        "sk-YOUROPENAIAPIKEYGOESHERE",
+        "sk-PutYourOwnOpenaiKeyHere",
+        "sk-" + "x" * 40,
+        "sk-ant-api03-" + "x" * 20 + "AA",
+        "AIzaSy" + "X" * 33,
+        "sk-" + "1234567890abcdef" * 2,
+        "sk-proj-abc123def456ghi789jkl012",
+        "ghp_1234567890" + string.ascii_lowercase,
+        "xoxb-1234567890-1234567890-" + string.ascii_lowercase,
+        "sk-ssh-ed25519-cert-v01@openssh.com",
+        "task-0a1b2c3d4e5f6a7b8c9d0e1f",
+        "sk-...",
+    ],
 )
 def test_placeholders_are_not_keys(text):
     assert find_key(text.encode()) is None

@@ -6,6 +6,7 @@ import os
 import re
 import zipfile
 import zlib
+from itertools import pairwise
 from pathlib import Path
 
 from pagehand._search import Passage
@@ -34,6 +35,7 @@ _SHAPES = [
         rb"xox[abp]-\d[\w-]{24,}",  # Slack
     )
 ]
+_WORDS = re.compile(rb"(?:[A-Z]*|[a-z]*(?:[A-Z][a-z]{2,})*)\d*")
 _SECRET_VARIABLE = re.compile(r"(API_?KEY|ACCESS_KEY|_TOKEN|SECRET(_KEY)?|PASSWORD)$", re.I)
 
 
@@ -80,6 +82,8 @@ def find_key(content: bytes) -> bytes | None:
 
 
 def _is_example(key: bytes) -> bool:
-    """Words, as in `sk-your-own-key-goes-here`, or a filler, as in `sk-xxxxxxxx`."""
-    parts = re.split(rb"[-_]", key.removeprefix(b"AIza"))
-    return all(re.fullmatch(rb"[A-Za-z]{0,15}\d{0,4}|[xX0]+", part) for part in parts)
+    """A key is random. People make examples of words, and of runs such as `xxxx` and `123abc`."""
+    parts = re.split(rb"[-_./]", key.removeprefix(b"AIza"))
+    rest = b"".join(part for part in parts if not _WORDS.fullmatch(part))
+    jumps = sum(after - before not in (0, 1) for before, after in pairwise(rest))
+    return jumps < max(8, len(rest) / 2)
