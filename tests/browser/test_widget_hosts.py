@@ -152,6 +152,8 @@ def test_approval_stop_retry_and_past_chats(site, serve, page, model_server):
     widget.send("Tell me more")
     expect(widget.log).to_contain_text("Half an")
     widget.button("Stop").click()
+    expect(widget.log).to_contain_text("Stopped.")
+    expect(widget.log).to_contain_text("Half an")
     widget.button("Try again").click()
     expect(widget.log).to_contain_text("key was not accepted")
     widget.button("Try again").click()

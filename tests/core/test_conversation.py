@@ -6,7 +6,7 @@ import pytest
 
 from pagehand import Agent, Hooks, RunError, tool
 from pagehand.conversation import Conversation, LocalPubSub, QueueFull, delete_chat, list_chats
-from pagehand.session import ModelError, OutOfTurn, Page
+from pagehand.session import Delta, ModelError, OutOfTurn, Page
 from pagehand.store import Busy, Key, MemoryStore, SaveError, Unreadable
 from pagehand.store.conformance import CHECKS
 from pagehand.testing import ScriptedModel, call
@@ -118,6 +118,24 @@ async def test_abort_ends_one_run_and_reset_starts_a_new_chat(opened, store):
     await say(chat, "c")
     assert len(chat.history) == 2
     assert {head.title for head in (await list_chats(store)).values()} == {"a", "c"}
+
+
+async def test_a_stopped_answer_stays_in_view_but_not_in_the_history(opened, store):
+    hang = Hang()
+
+    class Halting:
+        id = "halting"
+
+        async def stream(self, request):
+            yield Delta(text="Half an")
+            await hang()
+
+    chat = await opened(Agent(model=Halting()))
+    await chat.send("Go")
+    await hang.reached.wait()
+    await chat.abort()
+    assert (await items(store))[-1]["draft"] == {"text": "Half an", "model": "halting"}
+    assert "Half an" not in repr(chat.history)
 
 
 async def test_aborting_by_id_touches_that_prompt_alone(opened):

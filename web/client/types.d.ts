@@ -37,7 +37,11 @@ export type Item = { n: number } & (
       result: string;
       sources: Source[];
     }
-  | ({ kind: "ending" } & import("../pagehand.d.ts").Failure)
+  | ({
+      kind: "ending";
+      /** What had been shown of an answer that was then stopped or broke off. */
+      draft?: { text: string; model: string } | null;
+    } & import("../pagehand.d.ts").Failure)
 );
 
 export interface Problem {

@@ -44,8 +44,10 @@ export function turn(items, isLast, panel, links) {
         return answer(item, item !== drafted, panel, links);
       case "tool":
         return guard([item, strings], () => toolStep(item, strings, links));
-      case "ending":
-        return ending(item, isLast, panel);
+      case "ending": {
+        const cut = item.draft && { ...item.draft, n: item.n, reasoning: "" };
+        return html`${cut && answer(cut, true, panel, links)}${ending(item, isLast, panel)}`;
+      }
     }
   }
   const isAnswered = isOver && last.kind === "assistant";
@@ -62,7 +64,7 @@ export function userMessage(text, strings, isQueued = false) {
     <p class="user ${isQueued ? "queued" : ""}" part="user-message" dir="auto">${text}</p>`;
 }
 
-/** @param {Answer} item @param {boolean} isFinal @param {Panel} panel @param {Links} links */
+/** @param {Omit<Answer, "kind">} item @param {boolean} isFinal @param {Panel} panel @param {Links} links */
 function answer({ n, text, reasoning, model }, isFinal, { strings }, links) {
   const { found, written } = partsOf(text, model);
   /** @type {(symbol: import("./icons.js").Icon, name: string) => unknown} */

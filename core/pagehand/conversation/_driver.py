@@ -45,4 +45,6 @@ class ChatDriver(Driver):
 
     def _publish_delta(self, event: RunEvent) -> None:
         if isinstance(event, DeltaReceived):
+            if event.type == "text_delta" and not event.run:
+                self._chat.ledger.view.draft.append(event.text)
             self._chat.publish(Update(self._chat.journal.key.id, [event]))

@@ -67,7 +67,7 @@ class Ledger:
         self.current: Prompt | None = None
         self._rules = rules
         self._last_run = checkpoint.last_run if checkpoint else None
-        self._view = View(checkpoint.items if checkpoint else 0)
+        self.view = View(checkpoint.items if checkpoint else 0)
         self._unsaved: list[ChatEntry] = []
         self._collected = 0
 
@@ -127,7 +127,7 @@ class Ledger:
         """The entries since the last call, and the display items that they changed."""
         self._collect()
         entries, self._unsaved = self._unsaved, []
-        items, self._view.changed = self._view.changed, {}
+        items, self.view.changed = self.view.changed, {}
         return entries, items
 
     def checkpoint(self, position: int, record_id: str) -> Checkpoint:
@@ -138,14 +138,14 @@ class Ledger:
             model=self.model,
             title=self.title,
             prompt_ids=self.prompt_ids,
-            items=self._view.count,
+            items=self.view.count,
             last_run=self._last_run,
         )
 
     def _collect(self) -> None:
         """Take in what the session has logged, so that all entries stand in one order."""
         for entry in self.session.log[self._collected :]:
-            self._view.apply(entry, self.current_id, self.model)
+            self.view.apply(entry, self.current_id, self.model)
             self._unsaved.append(entry)
             if entry.type == "run_ended" and not entry.run:
                 self._last_run, self.current = (entry, self.session.progress().usage), None

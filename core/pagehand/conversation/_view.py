@@ -38,6 +38,8 @@ class View:
     def __init__(self, count: int = 0) -> None:
         self.count = count
         self.changed: dict[int, Item] = {}
+        self.draft: list[str] = []
+        """Text of the response on its way. A Stop leaves it on the screen, if not in the log."""
         self._calls: dict[str, Item] = {}
         self._agents: dict[str, str] = {}
         self._last_text = ""
@@ -45,6 +47,8 @@ class View:
 
     def apply(self, entry: Entry, prompt_id: str, model: str | None) -> None:
         depth = entry.run.count("/")
+        if not depth and entry.type in ("run_started", "request_started", "response_received"):
+            self.draft.clear()
         match entry.type:
             case "run_started":
                 self._agents[entry.run] = entry.agent
@@ -91,7 +95,10 @@ class View:
             case "run_ended":
                 del self._agents[entry.run]
                 if entry.failure and not depth:
-                    self._add(kind="ending", **entry.failure.model_dump())
+                    draft = (
+                        {"text": "".join(self.draft), "model": self._asked} if self.draft else None
+                    )
+                    self._add(kind="ending", draft=draft, **entry.failure.model_dump())
                 elif not depth and entry.output != self._last_text:
                     # Typed output that came as a tool's arguments is still the answer to show.
                     text = f"```json\n{entry.output}\n```"
