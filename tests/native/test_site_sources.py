@@ -7,7 +7,7 @@ import pytest
 
 from pagehand_native.errors import UserError
 from pagehand_native.site import rehearsal
-from pagehand_native.site.keys import find_key
+from pagehand_native.site.keys import check_file, find_key
 from pagehand_native.site.requirements import fetch_requirements
 from pagehand_native.site.sources import MAX_SOURCE_BYTES, collect_sources
 from tests.support.sites import write_files, write_wheel
@@ -215,3 +215,41 @@ def test_placeholders_are_not_keys(text):
 def test_a_key_of_any_shape_is_known_from_the_environment(monkeypatch):
     monkeypatch.setenv("MISTRAL_API_KEY", "shapeless0123456789")
     assert find_key(b"KEY = 'shapeless0123456789'") == b"shapeless0123456789"
+
+
+SHAPELESS = "Zq8Lm3Xv9Tb2Nc7Kd4Wf6Hg1Js5Pr0Ya"
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        'MISTRAL_KEY = "{}"',
+        'api_key: str = "{}"',
+        "os.environ['MISTRAL_API_KEY'] = '{}'",
+        "# export DB_PASSWORD={}  # Do not commit.",
+        "aws_secret_access_key: {}\r\n",
+        'mcp_tools(url, headers={{"Authorization": "Bearer {}"}})',
+        'get(url, headers={{"X-API-Key": "{}"}})',
+        'get(f"https://example.org/?apikey={}&q=1")',
+        'INDEX = "https://deploy:{}@example.org"',
+        '{{"private_key": "-----BEGIN PRIVATE KEY-----\\n{}\\n"}}',
+    ],
+)
+def test_a_key_of_any_shape_is_known_by_where_it_stands(text, encoding):
+    with pytest.raises(UserError, match=r"helper.py, line 2, holds an API key \(Zq8L\.\.\.\)"):
+        check_file(f"\n{text.format(SHAPELESS)}".encode(encoding), "helper.py")
+
+
+def test_other_values_and_keys_marked_as_public_may_be_shipped():
+    text = f"""
+        COMMIT = "{SHAPELESS}"
+        api_key = "your-mistral-api-key-here"
+        api_key = settings.mistral_api_key
+        token = b64urlsafe2jwt3token4x(user)
+        API_KEY = "OPENAI_API_KEY_VARIABLE"
+        MAPS_KEY = "AIzaSyA{SHAPELESS}"  # pagehand: public
+    """
+    check_file(text.encode(), "agent.py")
+    with pytest.raises(UserError, match="line 8, holds"):
+        check_file(f"{text}TOKEN = {SHAPELESS[::-1]!r}".encode(), "agent.py")

@@ -1,4 +1,5 @@
-"""Refuses to publish API keys: those with a known shape, and those in the build's environment."""
+"""Refuses to publish API keys: those with a known shape, those in the build's environment, and
+random values that the owner's own files use as credentials."""
 
 import io
 import json
@@ -35,20 +36,37 @@ _SHAPES = [
         rb"xox[abp]-\d[\w-]{24,}",  # Slack
     )
 ]
+# Most services' keys have no shape, and are known only by where they stand.
+_CREDENTIAL = re.compile(
+    rb"""(?: (?: (?:api|access|secret|private|subscription)[-_]?key | (?-i:KEY)
+               | secret | token | password | authorization )
+             (?:["']\]? | :\ str)? \ *+[:=]\ *+ ["']?
+           | (?:bearer|basic|["']token)\ | ://[\w.-]*+: | PRIVATE\ KEY-----(?:\s|\\n)++ )
+        ([\w+/.-]{%d,}+) =*+ (?=["'&@\\]|\s*?$|\ +\#)"""
+    % SHORTEST_KEY,
+    re.IGNORECASE | re.MULTILINE | re.VERBOSE,
+)
+_PUBLIC = b"pagehand: public"
 _WORDS = re.compile(rb"(?:[A-Z]*|[a-z]*(?:[A-Z][a-z]{2,})*)\d*")
 _SECRET_VARIABLE = re.compile(r"(API_?KEY|ACCESS_KEY|_TOKEN|SECRET(_KEY)?|PASSWORD)$", re.I)
 
 
 def check_file(content: bytes, name: str) -> None:
-    if key := find_key(content):
-        line = content.count(b"\n", 0, content.index(key)) + 1
-        raise key_error(key, f"{name}, line {line},", USE_A_RELAY)
+    # Without the NULs, a key in UTF-16 is found too. PowerShell's `>` writes that.
+    lines = content.replace(b"\0", b"").split(b"\n")
+    text = b"\n".join(b"" if _PUBLIC in line else line for line in lines)
+    credentials = (value for value in _CREDENTIAL.findall(text) if not _is_example(value))
+    if key := find_key(text) or next(credentials, None):
+        line = text.count(b"\n", 0, text.index(key)) + 1
+        remedy = f"{USE_A_RELAY} If anyone may have it, end its line with `# {_PUBLIC.decode()}`."
+        raise key_error(key, f"{name}, line {line},", remedy)
 
 
 def check_wheel(content: bytes, name: str) -> None:
     with zipfile.ZipFile(io.BytesIO(content)) as wheel:
         for member in wheel.namelist():
-            check_file(wheel.read(member), f"{member} in {name}")
+            if key := find_key(wheel.read(member)):
+                raise key_error(key, f"{member} in {name}", "Use a release that does not.")
 
 
 def check_index(folder: Path) -> None:
