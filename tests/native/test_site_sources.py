@@ -58,12 +58,15 @@ def test_only_imported_modules_are_taken(collect):
     assert set(collect(agent, needed | others).files) == {"agent.py", *needed}
 
 
-def test_data_files_are_taken_when_named_but_hidden_ones_never(collect):
+@pytest.mark.parametrize("pattern", ["data/*", "data", "./data/", "data/**", "**/*.csv"])
+def test_data_files_are_taken_when_named_but_hidden_ones_never(collect, pattern):
     files = dict.fromkeys(["data/a b.csv", "data/.env", "notes.txt", ".env"], "")
-    sources = collect(metadata("[tool.pagehand]", 'include = ["data/*"]'), files)
+    sources = collect(metadata("[tool.pagehand]", f'include = ["{pattern}"]'), files)
     assert set(sources.files) == {"agent.py", "data/a b.csv"}
     with pytest.raises(UserError, match="never shipped"):
         collect(metadata("[tool.pagehand]", 'include = [".env"]'))
+    with pytest.raises(UserError, match="must stand alone"):
+        collect(metadata("[tool.pagehand]", 'include = ["data/**.csv"]'))
     with pytest.raises(UserError, match="inside the agent file's folder"):
         collect(metadata("[tool.pagehand]", 'include = ["../*"]'))
 

@@ -157,6 +157,10 @@ def _included(folder: Path, pattern: str) -> list[str]:
     path = Path(pattern)
     if not path.parts or path.anchor or ".." in path.parts:
         raise UserError(f"include = {pattern!r} must name files inside the agent file's folder.")
+    if any("**" in part and part != "**" for part in path.parts):
+        raise UserError(f"In include = {pattern!r}, `**` must stand alone, as in 'data/**/*.csv'.")
+    if path.name == "**" or (folder / path).is_dir():
+        pattern = f"{path}/**/*"
     matches = [file.relative_to(folder) for file in sorted(folder.glob(pattern)) if file.is_file()]
     visible = [m.as_posix() for m in matches if not any(p.startswith(".") for p in m.parts)]
     if not visible:
