@@ -128,6 +128,7 @@ def test_a_dependency_with_no_pyodide_wheel_is_named(collect, wheelhouse):
         (metadata('dependencies = ["pydantic<2"]'), "runtime has pydantic 2.14.4"),
         (metadata('dependencies = ["--index-url=x"]'), "not a valid requirement"),
         ("def f():\n import httpx", r'(?s)line 2, imports httpx.*dependencies = \["httpx"\]'),
+        ("import yaml", r'(?s)imports yaml.*dependencies = \["PyYAML"\]'),
     ],
 )
 def test_unmet_requirements(collect, agent, message):

@@ -5,6 +5,7 @@ import sys
 import tempfile
 import zipfile
 from collections.abc import Mapping
+from importlib.metadata import packages_distributions
 from pathlib import Path
 from typing import Any
 
@@ -35,10 +36,12 @@ def fetch_requirements(sources: Sources, runtime: Mapping[str, Any]) -> dict[str
                 modules.update(_top_level_modules(wheel))
     for module, place in sources.outside_imports.items():
         if module not in modules:
+            # Often not the module's own name, which on PyPI may belong to a stranger.
+            package = packages_distributions().get(module, ["PACKAGE"])[0]
             raise UserError(
                 f"{place} imports {module}, which visitors' browsers would not have. Name its "
                 f"package at the top of {sources.agent_file.name}:\n"
-                f'# /// script\n# dependencies = ["{module}"]\n# ///'
+                f'# /// script\n# dependencies = ["{package}"]\n# ///'
             )
     return wheels
 
