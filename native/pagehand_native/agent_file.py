@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-import importlib.util
 import sys
 import traceback
 from pathlib import Path
+from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
 from pagehand_native.errors import UserError
@@ -20,22 +20,29 @@ def find_agent_file(named: str | Path | None, folder: Path = Path()) -> Path | N
     return file if named or file.is_file() else None
 
 
+def check_agent_file(file: Path) -> None:
+    """The worker imports the file by its name, so that has to lead to it."""
+    if not file.is_file():
+        raise UserError(f"There is no agent file at {file}. `pagehand init` writes one.")
+    if file.suffix != ".py" or "." in file.stem:
+        raise UserError(f"Python cannot import {file.name}. Give it a name like agent.py.")
+    if file.stem in {*sys.stdlib_module_names, "pagehand", "pydantic", "js"}:
+        raise UserError(f"{file.name} clashes with the module {file.stem}. Give it another name.")
+
+
 def load_agent(path: str | Path) -> Agent[Any]:
     """Run the file, with its folder on the import path, and return its `agent`."""
     from pagehand import Agent
 
+    check_agent_file(Path(path))
     file = Path(path).resolve()
-    if not file.is_file():
-        raise UserError(f"There is no agent file at {path}. `pagehand init` writes one.")
-    spec = importlib.util.spec_from_file_location(file.stem, file)
-    if spec is None or spec.loader is None:
-        raise UserError(f"{path} is not a Python file. Name the .py file that defines `agent`.")
-    module = importlib.util.module_from_spec(spec)
+    module = ModuleType(file.stem)
+    module.__file__ = str(file)
     # Both stay in place: tools import their neighbours, and pydantic resolves hints, later on.
     sys.path.insert(0, str(file.parent))
-    sys.modules[spec.name] = module
+    sys.modules[file.stem] = module
     try:
-        # Not `exec_module`: its bytecode cache misses an edit made within the same second.
+        # Not an import: its bytecode cache misses an edit made within the same second.
         exec(compile(file.read_bytes(), file, "exec", dont_inherit=True), vars(module))
     except (Exception, SystemExit) as error:
         raise UserError(f"{path} failed to load.\n{_explain(error)}") from error

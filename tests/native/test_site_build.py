@@ -86,6 +86,17 @@ def test_mistakes_get_a_message(arguments, message, tmp_path, monkeypatch, capsy
     assert not any(tmp_path.iterdir())
 
 
+@pytest.mark.parametrize("command", [["build", "site"], ["chat", "--store", "chats", "-p", "Hi"]])
+@pytest.mark.parametrize(
+    ("name", "message"),
+    [("site.py", "clashes with"), ("pagehand.py", "clashes with"), ("a.py.txt", "cannot import")],
+)
+def test_an_agent_file_needs_a_name_of_its_own(command, name, message, site, capsys):
+    write_files(site.parent, {name: agent_saying("")})
+    assert main([*command, "--agent", name]) == 1
+    assert message in capsys.readouterr().err
+
+
 def test_only_the_agents_own_files_and_origins_are_shipped(built):
     manifest = manifest_of(built)
     with zipfile.ZipFile(built / "pagehand" / manifest["agent"]["archive"]) as archive:

@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from importlib.util import decode_source, resolve_name
 from pathlib import Path, PurePosixPath
 
+from pagehand_native.agent_file import check_agent_file
 from pagehand_native.errors import UserError
 
 MAX_SOURCE_BYTES = 20_000_000  # CDNs cap a file at this size.
@@ -39,10 +40,7 @@ class Sources:
 
 
 def collect_sources(agent_file: Path) -> Sources:
-    if not agent_file.is_file():
-        raise UserError(f"There is no agent file at {agent_file}. `pagehand init` writes one.")
-    if agent_file.suffix != ".py" or "." in agent_file.stem:
-        raise UserError(f"Python cannot import {agent_file.name}. Give it a name like agent.py.")
+    check_agent_file(agent_file)
     sources = Sources(agent_file)
     _add(sources, agent_file.name)
     sources.requirements, patterns = _metadata(agent_file)
