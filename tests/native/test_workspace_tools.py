@@ -31,6 +31,8 @@ def folder(tmp_path):
         ".gitignore": "build/\n",
         ".env": "KEY=needle",
         ".env.example": "KEY=",
+        ".streamlit/secrets.toml": "key = 'needle'",
+        "src/credentials.json": "needle",
         ".git/config": "needle",
     }
     folder = write_files(tmp_path / "work", files)

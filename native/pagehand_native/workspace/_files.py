@@ -27,7 +27,9 @@ _MATCH_CHARS = 240
 # What is read goes to the model's provider, so the usual homes of credentials are closed.
 _PRIVATE = (
     *(".env", ".env.*", "*.env", ".envrc", ".netrc", ".npmrc", ".pypirc", ".pgpass", ".git-cred*"),
-    *("*.pem", "*.key", "id_rsa", "id_ecdsa", "id_ed25519"),
+    *("*.pem", "*.key", "*.p12", "*.pfx", "id_rsa", "id_ecdsa", "id_ed25519"),
+    *("secrets.toml", "secrets.json", "secrets.y*ml", "credentials.json", "client_secret*.json"),
+    *(".dev.vars", "*.tfvars", "*.tfstate", "*.tfstate.backup"),
     *(".git", ".ssh", ".gnupg", ".aws", ".kube", ".docker"),
 )
 
