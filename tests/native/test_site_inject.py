@@ -90,6 +90,9 @@ def test_only_the_sites_own_pages_are_touched(tmp_path):
         "site/partials/menu.html": "<ul><li>Home</li></ul>",
         "site/page.html.bak": "<body></body>",
         "site/.git/page.html": "<body></body>",
+        "site/node_modules/lib/demo.html": "<body></body>",
+        "site/env/pyvenv.cfg": "",
+        "site/env/lib/sphinx/layout.html": "<body></body>",
         "outside.html": "<body></body>",
     }
     write_files(tmp_path, {**others, "site/OLD PAGE.HTM": "<body></body>"})

@@ -5,6 +5,7 @@ import os
 import posixpath
 import re
 import shutil
+from collections.abc import Iterator
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
@@ -32,15 +33,9 @@ _UTF16 = {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
 def inject_site(site: Path) -> int:
     """Add the tags to each page that lacks them, and count the pages that changed."""
     changed = 0
-    for file in sorted(site.rglob("*.[hH][tT][mM]*")):
-        path = file.relative_to(site)
-        ours_or_hidden = path.parts[0] == "pagehand" or any(p[0] == "." for p in path.parts)
-        is_page = file.suffix.lower() in (".html", ".htm") and file.is_file()
-        # A link may lead out of the site, and otherwise its target is a page in its own right.
-        if ours_or_hidden or not is_page or file.is_symlink():
-            continue
+    for file in _own_pages(site):
         before = file.read_bytes()
-        after = inject_page(before, path.as_posix())
+        after = inject_page(before, file.relative_to(site).as_posix())
         if after != before:
             draft = file.with_name(f".pagehand-{os.getpid()}")
             draft.write_bytes(after)
@@ -48,6 +43,25 @@ def inject_site(site: Path) -> int:
             draft.replace(file)
             changed += 1
     return changed
+
+
+def _own_pages(site: Path) -> Iterator[Path]:
+    for top, folders, names in os.walk(site):
+        folders[:] = [name for name in folders if not _is_foreign(Path(top, name), site)]
+        for file in (Path(top, name) for name in names if not name.startswith(".")):
+            # A link may lead out of the site, and otherwise its target is a page in its own right.
+            if (
+                file.suffix.lower() in (".html", ".htm")
+                and file.is_file()
+                and not file.is_symlink()
+            ):
+                yield file
+
+
+def _is_foreign(folder: Path, site: Path) -> bool:
+    """A site may be a project's root, where installed packages have HTML of their own."""
+    installed = folder.name == "node_modules" or any(folder.glob("pyvenv.cfg"))
+    return installed or folder.name.startswith(".") or folder == site / "pagehand"
 
 
 def inject_page(page: bytes, path: str) -> bytes:
