@@ -69,6 +69,7 @@ def test_random_pages_gain_one_live_widget_and_lose_nothing():
         ("a/b/page.html", "../../", "./"),
         ("a/b/page.html", "../", "../"),
         ("a/b/page.html", "/docs/", "./"),
+        ("a/b/page.html", "https://[SITE_URL]/", "./"),
         ("a/b/page.html", "https://example.org/docs/a/b/page.html", "../../"),
     ],
 )

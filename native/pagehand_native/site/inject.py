@@ -94,7 +94,7 @@ def _end_of_body(html: str) -> int:
 def _way_to_root(folder: str, base: str | None) -> str:
     """A relative URL of the site's root, so that the site works under any path."""
     if base:
-        url = urlsplit(base)
+        url = urlsplit(re.sub(r"[][]", "", base))  # A placeholder, [HOST], would fail as IPv6.
         target = posixpath.dirname(unquote(url.path))
         if not url.netloc and not url.path.startswith("/"):
             folder = posixpath.normpath(posixpath.join("/", folder, target)).strip("/")
