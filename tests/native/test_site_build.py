@@ -3,6 +3,8 @@
 import io
 import json
 import shutil
+import subprocess
+import sys
 import zipfile
 from pathlib import Path
 
@@ -12,7 +14,7 @@ import zstandard
 from pagehand_native.cli import main
 from pagehand_native.errors import UserError
 from pagehand_native.site import build_site
-from pagehand_native.site.publish import files_in
+from pagehand_native.site.publish import files_in, one_build_at_a_time
 from scripts.wheels import core_wheel
 from tests.support.sites import PAGES, html_page, make_site, write_files, write_wheel
 
@@ -213,3 +215,30 @@ def test_a_pagehand_folder_of_the_owners_is_left_alone(tmp_path):
     with pytest.raises(UserError, match="Move that folder away"):
         make_site(tmp_path, pages=pages)
     assert files_in(tmp_path / "site") == sorted(pages)
+
+
+@pytest.mark.parametrize(
+    ("failure", "status"), [(KeyboardInterrupt(), 130), (OSError(28, "No space left"), 1)]
+)
+def test_a_build_that_stops_while_injecting_leaves_whole_pages(site, failure, status, monkeypatch):
+    def fail(*_):
+        raise failure
+
+    write_files(site, {"new/page.html": html_page("New", "<p>New</p>")})
+    before = snapshot(site / "new")
+    with monkeypatch.context() as patch:
+        patch.setattr(shutil, "copymode", fail)
+        assert main(["build", "site", "--inject"]) == status
+    assert snapshot(site / "new") == before
+    assert build_site(site, inject=True).injected == 1
+
+
+def test_a_second_build_says_that_it_waits(site):
+    command = [sys.executable, "-m", "pagehand_native", "build", site]
+    before = snapshot(site)
+    with one_build_at_a_time(site):
+        second = subprocess.Popen(command, stderr=subprocess.PIPE, text=True)
+        assert "Waiting for another build" in second.stderr.readline()
+        assert snapshot(site) == before
+    second.communicate(timeout=120)
+    assert (second.returncode, manifest_of(site)["agent"]) == (0, None)

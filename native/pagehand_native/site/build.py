@@ -15,7 +15,13 @@ from pagehand_native.site.inject import inject_site
 from pagehand_native.site.local_models import connect_sources, pack_models
 from pagehand_native.site.offline import add_offline, check_worker_name, place_worker
 from pagehand_native.site.provenance import remember_built
-from pagehand_native.site.publish import MANIFEST, content_hash, files_in, staging
+from pagehand_native.site.publish import (
+    MANIFEST,
+    content_hash,
+    files_in,
+    one_build_at_a_time,
+    staging,
+)
 from pagehand_native.site.rehearsal import rehearse
 from pagehand_native.site.requirements import fetch_requirements
 from pagehand_native.site.sources import collect_sources
@@ -61,26 +67,27 @@ def build_site(
     semantic: bool = False,
     exclude: Sequence[str] = (),
 ) -> Build:
-    """Write SITE/pagehand/. If this raises, the site is as it was."""
+    """Write SITE/pagehand/, whole or not at all, and only then change any page."""
     if not site.is_dir():
         raise UserError(f"{site} is not a folder. Name the folder that holds the site's HTML.")
     if offline:
         check_worker_name(site)
-    with staging(site) as out:
-        runtime = _copy_part("runtime", out, "runtime.json")
-        manifest = {"version": MANIFEST_VERSION, "runtime": runtime}
-        manifest |= _pack_agent(agent_file, runtime, out)
-        index = build_index(site, out, exclude=exclude, semantic=semantic)
-        keys.check_index(out / index.index)
-        manifest |= {"index": index.index, "semantic": index.semantic}
-        manifest["entries"] = _copy_part("widget", out, "entries.json")
-        _add_notices(asset("licenses"), out)
-        if offline:
-            manifest["offline"] = add_offline(out, manifest)
-        manifest["build"] = content_hash(json.dumps([manifest, files_in(out)]).encode())
-        (out / MANIFEST).write_text(json.dumps(manifest, separators=(",", ":")))
-    place_worker(site, offline=offline)
-    return Build(manifest, index.pages, injected=inject_site(site) if inject else 0)
+    with one_build_at_a_time(site):
+        with staging(site) as out:
+            runtime = _copy_part("runtime", out, "runtime.json")
+            manifest = {"version": MANIFEST_VERSION, "runtime": runtime}
+            manifest |= _pack_agent(agent_file, runtime, out)
+            index = build_index(site, out, exclude=exclude, semantic=semantic)
+            keys.check_index(out / index.index)
+            manifest |= {"index": index.index, "semantic": index.semantic}
+            manifest["entries"] = _copy_part("widget", out, "entries.json")
+            _add_notices(asset("licenses"), out)
+            if offline:
+                manifest["offline"] = add_offline(out, manifest)
+            manifest["build"] = content_hash(json.dumps([manifest, files_in(out)]).encode())
+            (out / MANIFEST).write_text(json.dumps(manifest, separators=(",", ":")))
+        place_worker(site, offline=offline)
+        return Build(manifest, index.pages, injected=inject_site(site) if inject else 0)
 
 
 def _copy_part(name: str, out: Path, description: str) -> Any:

@@ -4,12 +4,13 @@ import codecs
 import os
 import posixpath
 import re
-import shutil
 from collections.abc import Iterator
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
 from selectolax.lexbor import LexborHTMLParser
+
+from pagehand_native.site.publish import replace_file
 
 # The parser does not say where in the source a tag stood, so the place to insert is found by
 # scanning. Each match steps over all that only looks like an end tag, and never backtracks.
@@ -37,10 +38,7 @@ def inject_site(site: Path) -> int:
         before = file.read_bytes()
         after = inject_page(before, file.relative_to(site).as_posix())
         if after != before:
-            draft = file.with_name(f".pagehand-{os.getpid()}")
-            draft.write_bytes(after)
-            shutil.copymode(file, draft)
-            draft.replace(file)
+            replace_file(file, after)
             changed += 1
     return changed
 

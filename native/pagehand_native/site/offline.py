@@ -9,7 +9,7 @@ from typing import Any
 from pagehand_native.assets import asset
 from pagehand_native.errors import UserError
 from pagehand_native.site.local_models import FOLDER as MODELS
-from pagehand_native.site.publish import content_hash, files_in
+from pagehand_native.site.publish import content_hash, files_in, replace_file
 
 # At the site's root, since without a special header a worker covers only what is below it.
 WORKER = "pagehand-sw.js"
@@ -50,9 +50,8 @@ def place_worker(site: Path, *, offline: bool) -> None:
     """Workers that visitors already have need no file to withdraw: they read the manifest."""
     if offline:
         code = (asset("offline") / "service-worker.js").read_bytes()
-        draft = site / ".pagehand-draft"
-        draft.write_bytes(_HEADING + b" Each build writes or removes this file.\n" + code)
-        draft.replace(site / WORKER)
+        note = b" Each build writes or removes this file.\n"
+        replace_file(site / WORKER, _HEADING + note + code)
     elif _is_ours(site / WORKER):
         (site / WORKER).unlink()
 

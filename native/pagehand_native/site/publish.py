@@ -3,12 +3,13 @@
 import hashlib
 import json
 import shutil
+import sys
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from filelock import FileLock
+from filelock import FileLock, Timeout
 
 from pagehand_native.errors import UserError
 
@@ -18,20 +19,48 @@ LISTING_VERSION = 1
 
 
 @contextmanager
+def one_build_at_a_time(site: Path) -> Iterator[None]:
+    # The lock is kept outside the site, which gets uploaded.
+    name = f"pagehand-{content_hash(bytes(site.resolve()))}.lock"
+    lock = FileLock(Path(tempfile.gettempdir(), name))
+    try:
+        held = lock.acquire(blocking=False)
+    except Timeout:
+        print(f"Waiting for another build of {site} to end.", file=sys.stderr)
+        held = lock.acquire()
+    with held:
+        yield
+
+
+@contextmanager
 def staging(site: Path) -> Iterator[Path]:
     """An empty folder to build in. It is published if the block succeeds, and dropped if not."""
     live, staged = site / "pagehand", site / ".pagehand-staging"
-    # The lock is kept outside the site, which gets uploaded.
-    lock = Path(tempfile.gettempdir(), f"pagehand-{content_hash(bytes(site.resolve()))}.lock")
-    with FileLock(lock):
-        earlier = _read_listing(live)
-        shutil.rmtree(staged, ignore_errors=True)  # What a killed build left.
-        staged.mkdir()
-        try:
-            yield staged
-            _publish(staged, live, earlier)
-        finally:
-            shutil.rmtree(staged, ignore_errors=True)
+    earlier = _read_listing(live)
+    shutil.rmtree(staged, ignore_errors=True)  # What a killed build left.
+    staged.mkdir()
+    try:
+        yield staged
+        _publish(staged, live, earlier)
+    finally:
+        shutil.rmtree(staged, ignore_errors=True)
+
+
+def replace_file(file: Path, content: bytes) -> None:
+    """Write a file outside pagehand/ whole or not at all, and keep its permissions."""
+    draft = file.with_name(".pagehand-draft")
+    try:
+        draft.write_bytes(content)
+        if file.exists():
+            shutil.copymode(file, draft)
+        draft.replace(file)
+    except OSError as error:
+        raise UserError(
+            f"Cannot write {file}: {error.strerror}. Fix that, and build again."
+        ) from error
+    finally:
+        with suppress(OSError):
+            draft.unlink()
 
 
 def content_hash(content: bytes) -> str:
