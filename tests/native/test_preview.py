@@ -10,7 +10,7 @@ from pagehand import Agent
 from pagehand.models import Relay
 from pagehand_native.cli import main
 from tests.support.commands import pagehand_serve
-from tests.support.sites import PAGES, make_site
+from tests.support.sites import PAGES, make_site, write_files
 
 AGENT = """
     from pagehand import Agent
@@ -61,6 +61,13 @@ def test_nothing_but_the_site_is_served(client, path):
 def test_only_loopback_names_are_answered(client):
     assert client.get("", headers={"host": "localhost"}).status_code == 200
     assert client.get("", headers={"host": "example.org"}).status_code == 400
+
+
+@pytest.mark.parametrize("manifest", ["", "[]", '{"name": "An app"}', '{"version": 2}'])
+def test_a_manifest_that_this_version_did_not_write_is_named(manifest, tmp_path, capsys):
+    site = write_files(tmp_path / "my site", {"pagehand/manifest.json": manifest})
+    assert main(["serve", str(site), "--port", "0"]) == 1
+    assert f"Run `pagehand build '{site}' --inject`" in capsys.readouterr().err
 
 
 def test_a_port_in_use_is_named(client, site, capsys):

@@ -1,6 +1,7 @@
 """Write SITE/pagehand/: the widget, your agent and a search index of the site."""
 
 import argparse
+import shlex
 from pathlib import Path
 
 from pagehand_native.agent_file import find_agent_file
@@ -58,5 +59,5 @@ def run(args: argparse.Namespace) -> int:
     print("If the site has a Content-Security-Policy, it must allow this much")
     print("(with the CDN's origin in place of 'self', if pagehand/ is served from one):")
     print(f"  {build.content_security_policy()}")
-    print(f"Try it: pagehand serve {args.site}")
+    print(f"Try it: pagehand serve {shlex.quote(str(args.site))}")
     return 0

@@ -1,6 +1,5 @@
 """Serves a site's files, and points its pages at a local relay."""
 
-import json
 import socket
 from collections.abc import Callable
 from pathlib import Path
@@ -19,6 +18,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from pagehand_native.errors import UserError
 from pagehand_native.media_types import media_type
+from pagehand_native.site.build import read_manifest
 
 _HOSTS = ["127.0.0.1", "localhost"]
 _RELAY_PATH = "/pagehand/relay/"
@@ -32,9 +32,8 @@ class Preview:
     """Holds its port from the start, and answers on it during `run`."""
 
     def __init__(self, site: Path, port: int, relay_for: RelayFor) -> None:
-        self._manifest = site / "pagehand" / "manifest.json"
-        if not self._manifest.is_file():
-            raise UserError(f"{site} is not built yet. Run `pagehand build {site} --inject` first.")
+        self._site = site
+        manifest = read_manifest(site)
         try:
             self._listener = socket.create_server((_HOSTS[0], port))
         except (OSError, OverflowError) as error:
@@ -42,7 +41,7 @@ class Preview:
         self._origins = [f"http://{host}:{self._listener.getsockname()[1]}" for host in _HOSTS]
         self.url = f"{self._origins[0]}/"
         self._relay_for = relay_for
-        self._refresh()
+        self._relay = relay_for(manifest, self._origins)
         app = Starlette(
             routes=[
                 Route("/pagehand/manifest.json", self._send_manifest),
@@ -63,17 +62,13 @@ class Preview:
     def stop(self) -> None:
         self._server.should_exit = True
 
-    def _refresh(self) -> dict[str, Any]:
-        """Follow the site, which may be built again while it is served."""
-        manifest: dict[str, Any] = json.loads(self._manifest.read_bytes())
-        self._relay = self._relay_for(manifest, self._origins)
-        return manifest
-
     async def _send_manifest(self, request: Request) -> Response:
+        """Follows the site, which may be built again while it is served."""
         try:
-            manifest = self._refresh()
-        except FileNotFoundError:
-            raise HTTPException(404) from None
+            manifest = read_manifest(self._site)
+        except UserError as error:
+            raise HTTPException(404, str(error)) from None
+        self._relay = self._relay_for(manifest, self._origins)
         if self._relay:
             origin = str(request.base_url).rstrip("/")
             manifest |= {"relay": origin + _RELAY_PATH, "origins": [*manifest["origins"], origin]}

@@ -1,8 +1,10 @@
 """The steps of a build, in order, and the manifest that tells the widget what they made."""
 
 import json
+import shlex
 import shutil
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -88,6 +90,17 @@ def build_site(
             (out / MANIFEST).write_text(json.dumps(manifest, separators=(",", ":")))
         place_worker(site, offline=offline)
         return Build(manifest, index.pages, injected=inject_site(site) if inject else 0)
+
+
+def read_manifest(site: Path) -> dict[str, Any]:
+    with suppress(OSError, ValueError, KeyError, TypeError):
+        manifest: dict[str, Any] = json.loads((site / "pagehand" / MANIFEST).read_bytes())
+        if manifest["version"] == MANIFEST_VERSION:
+            return manifest
+    raise UserError(
+        f"{site} is not built yet, or not by this version of Pagehand. "
+        f"Run `pagehand build {shlex.quote(str(site))} --inject` first."
+    )
 
 
 def _copy_part(name: str, out: Path, description: str) -> Any:
