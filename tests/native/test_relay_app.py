@@ -25,6 +25,7 @@ from pagehand.session import (
 )
 from pagehand.testing import ScriptedModel, call
 from pagehand_native.relay import RelayLimits, _admission, _reply, create_app
+from tests.core.wire import chat, play, sse
 from tests.support.processes import free_port
 from tests.support.relay_process import ORIGIN
 from tests.support.scripted_server import Failure, Gate
@@ -59,6 +60,23 @@ class Held:
         yield Delta(text="Hi")
         await self.release.wait()
         yield ModelResponse(parts=[Text(text="Hi")], tokens=Tokens(input=1, output=1))
+
+
+class Wired:
+    """What the Chat Completions adapter makes of this reply, at every request."""
+
+    id = "wired"
+
+    def __init__(self, reply, status=200):
+        self.reply, self.status = reply, status
+
+    async def stream(self, request):
+        played = await play(OpenAIChat("m", "https://model.test"), self.reply, status=self.status)
+        if played.text:
+            yield Delta(text=played.text)
+        if played.error:
+            raise played.error
+        yield played.response
 
 
 @asynccontextmanager
@@ -272,6 +290,12 @@ async def test_an_upstream_that_did_no_work_costs_nothing(start, model_server):
     upstream = Fallback(unreachable, OpenAIChat("m", model_server.url))
     relay = await start(relayed(upstream), daily_tokens=10_000)
     assert [(await ask(relay)).status_code for _ in range(3)] == [502] * 3
+
+
+async def test_a_usage_of_zero_is_unknown_and_counts_in_full(start):
+    usage = {"usage": {"prompt_tokens": 0, "completion_tokens": 0}}
+    relay = await start(relayed(Wired(sse(chat("stop", content="Hi") | usage))), daily_tokens=9000)
+    assert [(await ask(relay)).status_code for _ in range(2)] == [200, 429]
 
 
 async def test_each_model_of_a_fallback_needs_room_under_the_cap(start):

@@ -66,7 +66,10 @@ class Adapter(ABC):
         async with aclosing(events):
             async for event in events:
                 if event.type == "response":
-                    event = event.model_copy(update={"provider": maker, "model": self.name})
+                    # No prompt is empty, so zero comes from a server that does not count.
+                    tokens = event.tokens if event.tokens and event.tokens.input > 0 else None
+                    update = {"provider": maker, "model": self.name, "tokens": tokens}
+                    event = event.model_copy(update=update)
                 yield event
 
     def _key(self) -> str:
