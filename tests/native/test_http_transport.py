@@ -22,6 +22,8 @@ class Routes(QuietHandler):
             self.reply(307, {"Location": "/packed", "Set-Cookie": "a=1"})
         elif self.path == "/packed":
             self.reply(200, {"Content-Encoding": "gzip", "X-Tag": "t"}, gzip.compress(b"x" * 1000))
+        elif self.path.startswith("/dropped"):
+            self.close_connection = True
         else:
             self.begin(200, {"Content-Length": "100"})
 
@@ -68,6 +70,13 @@ async def test_a_key_does_not_follow_a_redirect(server):
     with pytest.raises(ModelError, match="307"):
         await anext(Anthropic("m", f"{server.origin}/moved", "secret").stream(HELLO))
     assert len(server.seen) == 1
+
+
+async def test_a_request_that_went_out_may_be_billed_without_a_reply(server):
+    for url, free in (f"{server.origin}/dropped", False), (f"http://127.0.0.1:{free_port()}", True):
+        with pytest.raises(ModelError) as raised:
+            await anext(OpenAIChat("m", url).stream(HELLO))
+        assert (raised.value.kind, raised.value.free) == ("network", free)
 
 
 async def test_closing_a_stream_hangs_up(model_server):

@@ -298,6 +298,23 @@ async def test_a_usage_of_zero_is_unknown_and_counts_in_full(start):
     assert [(await ask(relay)).status_code for _ in range(2)] == [200, 429]
 
 
+@pytest.mark.parametrize(
+    ("upstream", "second_status"),
+    [
+        (Wired(sse({"error": {"code": 429}})), 502),
+        (Wired(sse({"error": {"type": "overloaded_error"}})), 502),
+        (Wired(sse({"error": {"code": "insufficient_quota"}})), 502),
+        (Wired(sse(chat(content="Hi"), {"error": {"code": 429}})), 429),
+        (Wired(sse({"error": {"message": "The model called rate_limit badly."}})), 429),
+        (Wired(b"", status=504), 429),
+    ],
+)
+async def test_a_failure_is_free_only_if_no_model_can_have_run(start, upstream, second_status):
+    relay = await start(relayed(upstream), daily_tokens=9000)
+    await ask(relay)
+    assert (await ask(relay)).status_code == second_status
+
+
 async def test_each_model_of_a_fallback_needs_room_under_the_cap(start):
     second = costing(1)
     upstream = Fallback(ScriptedModel([ModelError("network", "Stalled.")]), second)

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from contextlib import AbstractAsyncContextManager
 from urllib.parse import urlsplit
 
-from ._response import NetworkError, Response, Stalled, TooLarge
+from ._response import NetworkError, NotSent, Response, Stalled, TooLarge
 from ._sse import Event, EventParser, events
 
 __all__ = [
@@ -13,6 +13,7 @@ __all__ = [
     "Event",
     "EventParser",
     "NetworkError",
+    "NotSent",
     "Response",
     "Stalled",
     "TooLarge",

@@ -8,7 +8,7 @@ from urllib.request import getproxies
 
 import httpx
 
-from ._response import NetworkError, Response, Stalled
+from ._response import NetworkError, NotSent, Response, Stalled
 
 # Loading root certificates and searching the environment are too slow to do at every request.
 _tls = cache(httpx.create_ssl_context)
@@ -47,10 +47,12 @@ async def _chunks(reply: httpx.Response, stall: float) -> AsyncGenerator[bytes, 
 def _as_network_error(stall: float) -> Iterator[None]:
     try:
         yield
+    except (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError) as error:
+        raise NotSent(str(error) or "no connection could be made") from None
     except httpx.TimeoutException:
         raise Stalled(stall) from None
     except (httpx.LocalProtocolError, httpx.InvalidURL, UnicodeError):
         # These quote the offending value, which may be a key.
-        raise NetworkError("the address or a header has a character that HTTP forbids") from None
+        raise NotSent("the address or a header has a character that HTTP forbids") from None
     except httpx.HTTPError as error:
         raise NetworkError(str(error) or "the connection was lost") from None

@@ -8,6 +8,10 @@ class NetworkError(Exception):
     """No whole reply came. The message holds no header, path or query, so it is safe to show."""
 
 
+class NotSent(NetworkError):
+    """The server cannot have seen the request. A browser never tells, so only CPython raises it."""
+
+
 class Stalled(NetworkError):
     def __init__(self, seconds: float) -> None:
         super().__init__(f"nothing arrived for {seconds:g} seconds")

@@ -35,12 +35,15 @@ _STATUSES: dict[int, ErrorKind] = {
     429: "rate",
     499: "overload",
 }
+_GATEWAY_TIMEOUTS = (504, 524)  # The model may be at work still.
+# Inside a 200, these codes and types stand for a refusal. Others may follow billed work.
+_TURNED_AWAY = (402, 429, 503, 529, "insufficient_quota", "overloaded_error", "rate_limit_error")
 
 
 class ProviderError(ModelError):
     """`summary` leaves out the provider's own words, which may quote a chat, so it can be logged.
 
-    `free` is true if the request was turned away before any work, so that nothing was billed.
+    `free` is true if the request was turned away: unless a reply had begun, nothing was billed.
     """
 
     def __init__(
@@ -70,11 +73,12 @@ def provider_error(
     kind = _kind(words[:4000].lower(), code)
     if delay := re.search(r"'retryDelay': '(\d{1,9})", words):
         retry_after = float(delay[1])
+    turned_away = error.get("code") in _TURNED_AWAY or error.get("type") in _TURNED_AWAY
     return ProviderError(
         kind,
         f"{host}{f' (HTTP {status})' if status else ''} {_ADVICE[kind]}",
         quote=_without_key(str(error.get("message") or error.get("detail") or ""), key)[:400],
-        free=status is not None,
+        free=status not in _GATEWAY_TIMEOUTS if status else turned_away,
         retry_after=retry_after,
     )
 

@@ -61,7 +61,6 @@ class Exchange:
         self, headers: Mapping[str, str], body: bytes, stall: float
     ) -> AsyncGenerator[Delta | ModelResponse, None]:
         parser = _http.EventParser()
-        reply = None
         try:
             async with _http.request(
                 "POST",
@@ -92,7 +91,7 @@ class Exchange:
             raise ProviderError(
                 "network",
                 f"The request to {self._host} failed: {error}. {self.network_advice}",
-                free=reply is None and not isinstance(error, _http.Stalled),
+                free=isinstance(error, _http.NotSent),
             ) from None
         yield self._response(parser.stray)
 

@@ -131,17 +131,19 @@ async def _attempt(
     model: Model, request: ModelRequest, reserve: Callable[[], Awaitable[Reservation]]
 ) -> Stream:
     reservation = await reserve()
+    begun = False
     try:
         async with aclosing(model.stream(request)) as events:
             async for event in events:
                 if event.type == "response" and event.tokens and not event.tokens.estimated:
                     await reservation.settle(event.tokens.input + event.tokens.output)
+                begun = True
                 yield event
     except ModelError as error:
         log.warning(
             "upstream: %s", error.summary if isinstance(error, ProviderError) else error.kind
         )
-        if isinstance(error, ProviderError) and error.free:
+        if isinstance(error, ProviderError) and error.free and not begun:
             await reservation.settle(0)
         raise
 
