@@ -1,6 +1,7 @@
 """The relay's app behind a real server, in the test's own event loop."""
 
 import asyncio
+import json
 import logging
 import socket
 from contextlib import AsyncExitStack, asynccontextmanager
@@ -255,6 +256,8 @@ async def test_concurrent_requests_cannot_overshoot_the_daily_cap(start):
     replies = await asyncio.gather(*(begin(relay) for _ in range(20)))
     # Each may use 4,096 tokens for output and about 1,100 for input.
     assert sorted(reply.status_code for reply in replies) == [200] * 3 + [429] * 17
+    refusals = [json.loads(await reply.aread()) for reply in replies if reply.is_error]
+    assert {refusal["kind"] for refusal in refusals} == {"overload"}  # Worth a retry, unlike quota.
     held.release.set()
     await asyncio.gather(*(reply.aread() for reply in replies))
     assert (await ask(relay)).status_code == 200

@@ -90,10 +90,10 @@ async def test_two_replicas_share_one_cap_exactly_and_refuse_without_redis(
                 return kinds
 
             with redis_process(tmp_path, port), redis.Redis(host="127.0.0.1", port=port) as store:
-                assert await burst(30) == {"ok": 7, "quota": 23}
-                totals = store.mget(store.keys("*:tokens:*"))
+                assert await burst(30) == {"ok": 7, "overload": 23}
+                totals = store.mget(store.keys("*:v1:agent:tokens:*"))
                 assert totals == [str(7 * 15).encode()] * 2  # The site's and the visitor's.
-                assert await burst(12) == {"ok": 6, "quota": 4, "rate": 2}
+                assert await burst(12) == {"ok": 6, "overload": 4, "rate": 2}
 
             assert await burst(2) == {"overload": 2}
             assert (await client.get(f"{urls[0]}/health")).status_code == 503

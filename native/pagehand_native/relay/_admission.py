@@ -74,7 +74,7 @@ def _address(text: str) -> IPv4Address | IPv6Address | None:
 
 @dataclass(frozen=True)
 class Reservation:
-    """Tokens counted in advance. They stay counted unless the real figure becomes known."""
+    """Tokens counted in advance. Beside each key, another counts only requests that have ended."""
 
     counters: Counters
     keys: list[str]
@@ -84,6 +84,7 @@ class Reservation:
         with suppress(Refusal), counting():  # Failing here only leaves too much counted.
             for key in self.keys:
                 await self.counters.add(key, used - self.tokens, _DAY)
+                await self.counters.add(f"ended:{key}", used, _DAY)
 
 
 @dataclass(frozen=True)
@@ -125,10 +126,14 @@ class Admission:
             ("This site's", key, self.limits.daily_tokens),
         ):
             with counting():
-                added = await self.state.tokens.add(name, tokens, _DAY, cap)
-            if not added:
+                if await self.state.tokens.add(name, tokens, _DAY, cap):
+                    reservation.keys.append(name)
+                    continue
                 await reservation.settle(0)
-                message = f"{whose} allowance for today does not cover this request. Try tomorrow."
-                raise Refusal(429, "quota", message, _DAY - elapsed)
-            reservation.keys.append(name)
+                # Open requests hold far more than they will use, so there may soon be room.
+                if await self.state.tokens.add(f"ended:{name}", 0, _DAY, cap - tokens):
+                    message = f"{whose} allowance is held by other requests. Try again shortly."
+                    raise Refusal(429, "overload", message, 5)
+            message = f"{whose} allowance for today does not cover this request. Try tomorrow."
+            raise Refusal(429, "quota", message, _DAY - elapsed)
         return reservation

@@ -131,12 +131,12 @@ async def _attempt(
     model: Model, request: ModelRequest, reserve: Callable[[], Awaitable[Reservation]]
 ) -> Stream:
     reservation = await reserve()
-    begun = False
+    used, begun = reservation.tokens, False
     try:
         async with aclosing(model.stream(request)) as events:
             async for event in events:
                 if event.type == "response" and event.tokens and not event.tokens.estimated:
-                    await reservation.settle(event.tokens.input + event.tokens.output)
+                    used = event.tokens.input + event.tokens.output
                 begun = True
                 yield event
     except ModelError as error:
@@ -144,8 +144,10 @@ async def _attempt(
             "upstream: %s", error.summary if isinstance(error, ProviderError) else error.kind
         )
         if isinstance(error, ProviderError) and error.free and not begun:
-            await reservation.settle(0)
+            used = 0
         raise
+    finally:
+        await reservation.settle(used)
 
 
 def refusal_for(error: ModelError) -> Refusal:
