@@ -242,6 +242,14 @@ async def test_behind_a_declared_proxy_each_visitor_has_a_rate(start):
         assert (await ask(relay, {"x-forwarded-for": hops})).status_code == status, hops
 
 
+@pytest.mark.parametrize(("proxy", "warnings"), [("127.0.0.1", 0), ("198.51.100.7", 1)])
+async def test_the_log_names_a_proxy_that_is_not_the_declared_one(start, caplog, proxy, warnings):
+    relay = await start(relayed(costing(1)), trusted_proxies=[proxy])
+    for _ in range(2):
+        await ask(relay, {"x-forwarded-for": "192.0.2.1"})
+    assert caplog.text.count("If 127.0.0.1 is yours") == warnings
+
+
 async def test_a_visitor_has_four_streams_at_a_time(start):
     relay = await start(relayed(held := Held()))
     replies = [await begin(relay) for _ in range(5)]

@@ -51,14 +51,17 @@ class Visitors:
         hops = ",".join(request.headers.getlist("x-forwarded-for"))
         claimed = hops.split(",") if hops else []
         address = _address(request.client.host if request.client else "")
-        if claimed and not self._proxies and not self._warned:
+        if claimed and not self._is_proxy(address) and not self._warned:
             self._warned = True
             log.warning("Ignoring X-Forwarded-For. If %s is yours, add --trusted-proxy.", address)
-        while claimed and address and any(address in proxy for proxy in self._proxies):
+        while claimed and self._is_proxy(address):
             address = _address(claimed.pop())
         if isinstance(address, IPv6Address):  # One connection has a whole network to pick from.
             return str(ip_network((int(address), 64), strict=False))
         return str(address)
+
+    def _is_proxy(self, address: IPv4Address | IPv6Address | None) -> bool:
+        return address is not None and any(address in proxy for proxy in self._proxies)
 
 
 def _address(text: str) -> IPv4Address | IPv6Address | None:
