@@ -25,7 +25,7 @@ from pagehand.session import (
     UserMessage,
 )
 from pagehand.testing import ScriptedModel, call
-from pagehand_native.relay import RelayLimits, _admission, _reply, create_app
+from pagehand_native.relay import RelayLimits, _admission, _app, _reply, create_app
 from tests.core.wire import chat, play, sse
 from tests.support.processes import free_port
 from tests.support.relay_process import ORIGIN
@@ -399,6 +399,13 @@ def test_a_missing_key_is_logged_at_the_start(monkeypatch, caplog):
     monkeypatch.delenv("OPENAI_API_KEY", raising=False)
     create_app(relayed(Fallback(OpenAIChat("m"))), origins=[ORIGIN], state=":memory:")
     assert "Set OPENAI_API_KEY" in caplog.text
+
+
+@pytest.mark.parametrize("state", [None, ""])
+def test_without_a_state_the_total_is_kept_in_the_users_folder(state, tmp_path, monkeypatch):
+    monkeypatch.setattr(_app, "user_state_path", lambda name: tmp_path)
+    create_app(relayed(costing(1)), origins=[ORIGIN], state=state)
+    assert len(list(tmp_path.glob("relay-*.sqlite3"))) == 1
 
 
 def test_a_wrong_set_up_is_named(tmp_path):

@@ -51,7 +51,7 @@ def create_app(
     if not allowed:
         raise ValueError("Name each origin of your site in full, such as https://docs.example.org.")
     declared, visitors = Declared(agent), Visitors(trusted_proxies)
-    if state is None:
+    if not state:
         site = hashlib.sha256(" ".join(allowed).encode()).hexdigest()[:12]
         state = user_state_path("pagehand") / f"relay-{site}.sqlite3"
     admission = Admission(agent.name, limits, open_state(state))
