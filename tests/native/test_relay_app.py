@@ -4,6 +4,7 @@ import asyncio
 import json
 import logging
 import socket
+import threading
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import replace
 from types import SimpleNamespace
@@ -364,6 +365,13 @@ async def test_the_owners_check_sees_the_pages_token(start):
         await agent.run("Hello")
     page_token.set(token)
     assert (await agent.run("Hello")).output == "Hi"
+
+
+async def test_a_check_that_blocks_holds_up_nobody_else(start):
+    both_inside = threading.Barrier(2, timeout=20)
+    relay = await start(relayed(costing(1)), check=lambda request: both_inside.wait() >= 0)
+    replies = await asyncio.gather(ask(relay), ask(relay))
+    assert [reply.status_code for reply in replies] == [200, 200]
 
 
 @pytest.mark.parametrize("check", [lambda request: None, lambda request: 1 / 0])

@@ -126,7 +126,8 @@ class _App:
     async def _run_check(self, request: Request) -> None:
         if self.check is None:
             return
-        verdict = self.check(Request(request.scope))  # Without the body, which is not yet bounded.
+        # Without the body, which is not yet bounded. In a thread, where it may block.
+        verdict = await asyncio.to_thread(self.check, Request(request.scope))
         if (await verdict if inspect.isawaitable(verdict) else verdict) is not True:
             raise Refusal(403, "key", "This site did not let you in. Sign in or reload the page.")
 
