@@ -72,7 +72,8 @@ async def test_two_replicas_share_one_cap_exactly_and_refuse_without_redis(
     options = ["--state", f"redis://127.0.0.1:{port}", "--daily-tokens", 7 * each]
     options += ["--concurrency", 40, "--requests-per-minute", 40]
     with ExitStack() as processes:
-        urls = [processes.enter_context(relay_process(agent_file, *options)).url for _ in range(2)]
+        relays = [processes.enter_context(relay_process(agent_file, *options)) for _ in range(2)]
+        urls = [relay.url for relay in relays]
         async with httpx.AsyncClient(headers={"origin": ORIGIN}, timeout=60) as client:
 
             async def burst(count):
@@ -97,5 +98,6 @@ async def test_two_replicas_share_one_cap_exactly_and_refuse_without_redis(
 
             assert await burst(2) == {"overload": 2}
             assert (await client.get(f"{urls[0]}/health")).status_code == 503
+            assert "counters: ConnectionError" in relays[0].output()
             with redis_process(tmp_path, port):
                 assert await burst(2) == {"ok": 2}

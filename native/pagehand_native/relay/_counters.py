@@ -1,5 +1,6 @@
 """Counters that cannot pass a cap, in a file for one machine or in Redis for several."""
 
+import logging
 import sqlite3
 import time
 from collections.abc import Iterator
@@ -14,6 +15,8 @@ from redis import RedisError
 from redis.asyncio import BlockingConnectionPool, Redis
 
 from ._refusal import Refusal
+
+log = logging.getLogger("pagehand.relay")
 
 _REDIS_SECONDS = 5
 
@@ -52,6 +55,7 @@ def counting() -> Iterator[None]:
     try:
         yield
     except (RedisError, sqlite3.Error) as error:
+        log.error("counters: %s: %s", type(error).__name__, error)
         message = "This site's relay cannot reach its usage counters. Try again later."
         raise Refusal(503, "overload", message) from error
 
