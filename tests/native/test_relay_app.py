@@ -424,6 +424,9 @@ def test_a_wrong_set_up_is_named(tmp_path):
         (Agent(), {}, "No agent uses a relay"),
         (two, {}, "Give it one"),
         (agent, {"origins": ["*"]}, "in full"),
+        (agent, {"origins": ["https://*.docs.test"]}, "no wildcard"),
+        (agent, {"origins": ["https://bücher.test"]}, "xn--"),
+        (agent, {"origins": [f"{ORIGIN},https://www.docs.test"]}, "each origin"),
         (agent, {"origins": ORIGIN}, "in full"),
         (agent, {"state": tmp_path / "damaged"}, "Name another file"),
     ]:

@@ -3,6 +3,7 @@
 import asyncio
 import hashlib
 import inspect
+import re
 import time
 import traceback
 from collections.abc import Awaitable, Callable, Iterable
@@ -48,8 +49,11 @@ def create_app(
         allowed = sorted({origin_of(origin) for origin in origins})
     except ValueError:
         allowed = []
-    if not allowed:
-        raise ValueError("Name each origin of your site in full, such as https://docs.example.org.")
+    if not allowed or not all(re.fullmatch(r"[a-z0-9_.:/\[\]-]+", each) for each in allowed):
+        raise ValueError(
+            "Name each origin of your site in full, such as https://docs.example.org: one at a "
+            "time, with no wildcard, and an international name in its xn-- form."
+        )
     declared, visitors = Declared(agent), Visitors(trusted_proxies)
     if not state:
         site = hashlib.sha256(" ".join(allowed).encode()).hexdigest()[:12]
