@@ -25,6 +25,7 @@ async def refused(status, body, **headers):
     [
         (401, {"message": "Who?"}, "key"),
         (400, {"status": "INVALID_ARGUMENT", "details": [{"reason": "API_KEY_INVALID"}]}, "key"),
+        (403, {"message": "m requires moderation. Your input was flagged for x"}, "request"),
         (402, {"message": "Pay."}, "quota"),
         (429, {"code": "insufficient_quota"}, "quota"),
         (400, {"message": "Your credit balance is too low"}, "quota"),

@@ -18,6 +18,7 @@ _ADVICE: dict[ErrorKind, str] = {
 
 # Statuses are unreliable: a bad key can be a 400, an empty account a 429, and anything a 200.
 _WORDS: dict[ErrorKind, str] = {
+    "request": r"input was flagged|'flagged_input'",  # First, as the error quotes that input.
     "overflow": r"context_length_exceeded|exceed_context_size|request_too_large|prompt is too long"
     r"|maximum (context|prompt) length|exceeds? (the )?(\w+ )?context|input token count.*exceeds"
     r"|reduce the length of the messages",
