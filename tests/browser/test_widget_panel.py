@@ -234,3 +234,14 @@ def test_methods_properties_and_events(puppet, page):
         ["error", {"cause": "limit", "message": "Too long."}],
         ["close", None],
     ]
+
+
+def test_a_key_is_remembered_only_if_the_visitor_asked_that_of_a_key(puppet, page):
+    widget = puppet().open()
+    for provider, is_ticked in [("local", False), ("listed", False), ("openai", True)]:
+        chosen = {"provider": provider, "id": "m", "model": "m", "keep": True}
+        widget.show(inference={"offered": ["openrouter", "key", "local"], "chosen": chosen})
+        for source in ("key", "openrouter"):
+            widget.element.evaluate("(host, source) => host.chooseModel(source)", source)
+            expect(page.get_by_label("Remember")).to_be_checked(checked=is_ticked)
+        widget.button("Back").click()

@@ -21,6 +21,9 @@ export function modelName(id, strings) {
   return /https?:\/\/([^/]+)/.exec(id)?.[1] ?? id;
 }
 
+/** @param {import("../client/types.d.ts").Chosen | null} chosen */
+const hasKey = (chosen) => !!chosen && chosen.provider in PROVIDERS;
+
 export class ModelChooser {
   #panel;
   /** "site", or one of those offered. */
@@ -60,7 +63,7 @@ export class ModelChooser {
           ${this.#isChecking ? html`<span class="spinner"></span>` : nothing}
           ${this.#source === "openrouter" ? strings.signIn : strings.use}
         </button>
-        ${chosen && chosen.provider in PROVIDERS ? button(strings.removeKey, forget, "danger") : nothing}
+        ${hasKey(chosen) ? button(strings.removeKey, forget, "danger") : nothing}
       </div>
     </form>`;
   }
@@ -95,8 +98,9 @@ export class ModelChooser {
         "model",
         (chosen?.provider === provider && chosen.model) || suggested,
       );
+    // A choice with no key is always kept, which is no consent to keep a key.
     const keep = html`<label class="check">
-      <input type="checkbox" name="keep" ?checked=${chosen?.keep}>
+      <input type="checkbox" name="keep" ?checked=${hasKey(chosen) && chosen?.keep}>
       <span>${strings.keep}<span class="muted">${strings.keepDetail}</span></span>
     </label>`;
     switch (this.#source) {
