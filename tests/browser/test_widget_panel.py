@@ -245,3 +245,18 @@ def test_a_key_is_remembered_only_if_the_visitor_asked_that_of_a_key(puppet, pag
             widget.element.evaluate("(host, source) => host.chooseModel(source)", source)
             expect(page.get_by_label("Remember")).to_be_checked(checked=is_ticked)
         widget.button("Back").click()
+
+
+def test_the_footer_names_the_model_that_the_open_chat_talks_to(puppet):
+    widget = puppet().open()
+    site, listed = "relay:https://relay.example.org", "relay:https://other.example.org"
+    local = {"provider": "local", "id": "openai-chat:http://localhost:8080/v1", "model": "llama"}
+    for chosen, model, name in [
+        (local, local["id"], "llama"),
+        (local, site, "relay.example.org"),
+        (None, site, "This site’s default"),
+        (None, listed, "other.example.org"),
+    ]:
+        inference = {"offered": ["local", listed], "chosen": chosen}
+        widget.show(user(), answer("A"), model=model, inference=inference)
+        expect(widget.button("Model:")).to_have_text(name)

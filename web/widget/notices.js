@@ -28,9 +28,18 @@ function modelButton(panel) {
   const { strings } = panel;
   const { chosen, offered } = panel.chat.state.inference;
   if (!chosen && !offered.length) return nothing;
-  const name = chosen ? chosen.model || modelName(chosen.id ?? "", strings) : strings.siteModel;
+  const name = destination(panel);
   return html`<button type="button" aria-label="${strings.model}: ${name}"
     @click=${() => panel.chooseModel()}><bdi>${name}</bdi>${icon("chevron")}</button>`;
+}
+
+/** Where the next prompt goes. A chat keeps its model, whatever is chosen later. @param {Panel} panel */
+function destination({ chat, strings }) {
+  const { chosen, offered } = chat.state.inference;
+  const own = chat.state.head?.model;
+  const differs = own && (chosen ? own !== (chosen.id ?? own) : offered.includes(own));
+  if (differs) return modelName(own, strings);
+  return chosen ? chosen.model || modelName(chosen.id ?? "", strings) : strings.siteModel;
 }
 
 /** @param {Panel} panel */
@@ -81,7 +90,7 @@ function modelNeeded(panel) {
   const { strings } = panel;
   const { inference, head } = panel.chat.state;
   if (!inference.needed) return nothing;
-  const text = fill(strings.modelNeededDetail, modelName(head?.model ?? "", strings));
+  const text = head?.model ? fill(strings.modelNeededDetail, modelName(head.model, strings)) : "";
   const buttons = [button(strings.chooseModel, () => panel.chooseModel(), "primary")];
   return notice({ tone: "warning", isAlert: true, title: strings.modelNeeded, text, buttons });
 }
