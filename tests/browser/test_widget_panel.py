@@ -260,3 +260,12 @@ def test_the_footer_names_the_model_that_the_open_chat_talks_to(puppet):
         inference = {"offered": ["local", listed], "chosen": chosen}
         widget.show(user(), answer("A"), model=model, inference=inference)
         expect(widget.button("Model:")).to_have_text(name)
+
+
+def test_asking_again_is_not_offered_while_a_prompt_waits(puppet):
+    widget = puppet().open()
+    for last in (answer("A"), ending("cancelled"), ending("model")):
+        widget.show(user(), last, pending=[], id=str(last))
+        expect(widget.button("again")).to_have_count(1)
+        widget.show(user(), last, pending=[{"text": "Next"}], busy=True)
+        expect(widget.button("again")).to_have_count(0)

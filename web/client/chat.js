@@ -93,7 +93,7 @@ export class SiteChat {
   }
 
   retry() {
-    if (this.#client.resume()) return;
+    if (this.#client.resume() || this.state.busy) return;
     const last = this.state.items.findLast((item) => item.kind === "user");
     if (last) this.send(last.text);
   }

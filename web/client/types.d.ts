@@ -138,7 +138,7 @@ export interface Chat {
   send(text: string): string;
   stop(): void;
   answer(questionId: string, choice: Choice): void;
-  /** After a "start" or "crashed" error, carries on. Otherwise asks the last prompt again. */
+  /** After a "start" or "crashed" error, carries on. At rest, asks the last prompt again. */
   retry(): void;
   dismissError(): void;
   retrySave(): void;

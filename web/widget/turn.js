@@ -25,8 +25,9 @@ const WRITTEN_BY = "\n\n*Written by a small local model:*\n\n";
 /** @param {Item[]} items @param {boolean} isLast @param {Panel} panel @param {Links} links */
 export function turn(items, isLast, panel, links) {
   const { strings } = panel;
-  const { head, draft } = panel.chat.state;
+  const { head, draft, busy } = panel.chat.state;
   const isOver = !isLast || !head || head.status === "idle";
+  const canAct = isLast && !busy;
   const last = items[items.length - 1];
   // The draft stands where its item will, so that what has been drawn of it stays.
   /** @type {Answer | undefined} */
@@ -46,14 +47,14 @@ export function turn(items, isLast, panel, links) {
         return guard([item, strings], () => toolStep(item, strings, links));
       case "ending": {
         const cut = item.draft && { ...item.draft, n: item.n, reasoning: "" };
-        return html`${cut && answer(cut, true, panel, links)}${ending(item, isLast, panel)}`;
+        return html`${cut && answer(cut, true, panel, links)}${ending(item, canAct, panel)}`;
       }
     }
   }
   const isAnswered = isOver && last.kind === "assistant";
   return html`<div class="turn ${isLast ? "latest" : ""}">
     ${repeat(drafted ? [...items, drafted] : items, (item) => item.n, draw)}
-    ${isAnswered ? guard([last, isLast, strings], () => afterword(items, last, isLast, panel, links)) : nothing}
+    ${isAnswered ? guard([last, canAct, strings], () => afterword(items, last, canAct, panel, links)) : nothing}
     ${isOver ? nothing : activity(items, panel)}
   </div>`;
 }
@@ -109,8 +110,8 @@ function activity(items, { chat, strings }) {
   return working(stopping ? strings.stopping : strings.working);
 }
 
-/** @param {Item[]} items @param {Answer} item @param {boolean} isLast @param {Panel} panel @param {Links} links */
-function afterword(items, item, isLast, panel, links) {
+/** @param {Item[]} items @param {Answer} item @param {boolean} canAct @param {Panel} panel @param {Links} links */
+function afterword(items, item, canAct, panel, links) {
   const { strings, host, chat } = panel;
   /** @param {"up" | "down"} rating */
   const rate = (rating) => (/** @type {MouseEvent} */ event) => {
@@ -130,15 +131,14 @@ function afterword(items, item, isLast, panel, links) {
   return html`${quotesSearch(item.model) ? nothing : sourceCards(items, item.text, strings, links)}
     <div class="actions">
       ${copyButton(strings.copy, strings, item.text)}
-      ${isLast && item.model !== "search" ? again : nothing}
+      ${canAct && item.model !== "search" ? again : nothing}
       ${host.hasAttribute("feedback") ? thumbs : nothing}
     </div>`;
 }
 
-/** @param {Ending} item @param {boolean} isLast @param {Panel} panel */
-function ending(item, isLast, panel) {
+/** @param {Ending} item @param {boolean} canAct @param {Panel} panel */
+function ending(item, canAct, panel) {
   const { chat, strings } = panel;
-  const canAct = isLast && !chat.state.busy;
   const retry = button(strings.retry, () => chat.retry());
   if (item.cause === "cancelled") {
     return html`<p class="working">${strings.stopped}${canAct ? retry : nothing}</p>`;

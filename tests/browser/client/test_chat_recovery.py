@@ -185,3 +185,11 @@ def test_a_redeploy_does_not_break_an_open_chat_and_brings_its_limits(rig, tmp_p
     old_archive.unlink(missing_ok=True)
     tab.call("send", "Go")
     assert tab.at_rest()["items"][-1]["limit"] == "seconds"
+
+
+def test_asking_again_twice_asks_once(rig):
+    rig.model.script("One.", "Two.", "Three.")
+    tab = rig.tab()
+    tab.ask("Go")
+    tab.page.evaluate("() => { chat.retry(); chat.retry(); }")
+    assert lines(tab.at_rest()) == ["Go", "One.", "Go", "Two."]
