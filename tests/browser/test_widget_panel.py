@@ -269,3 +269,9 @@ def test_asking_again_is_not_offered_while_a_prompt_waits(puppet):
         expect(widget.button("again")).to_have_count(1)
         widget.show(user(), last, pending=[{"text": "Next"}], busy=True)
         expect(widget.button("again")).to_have_count(0)
+
+
+def test_a_chat_that_is_not_saved_says_why(puppet):
+    widget = puppet().open()
+    widget.show(saving={"status": "failed", "message": "This page is not on HTTPS."})
+    expect(widget.element.get_by_role("alert")).to_contain_text("not on HTTPS")

@@ -80,7 +80,8 @@ function notSaved({ chat, strings }) {
     tone: "warning",
     isAlert: true,
     title: strings.notSaved,
-    text: strings.notSavedDetail,
+    text: chat.state.saving.message,
+    body: html`<p>${strings.notSavedDetail}</p>`,
     buttons,
   });
 }

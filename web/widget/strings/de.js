@@ -73,8 +73,7 @@ const strings = {
   startOver: "Anderen Chat beginnen",
   signInFailed: "Die Anmeldung ist fehlgeschlagen",
   notSaved: "Dieser Chat wird nicht gespeichert",
-  notSavedDetail:
-    "Der Speicher des Browsers ist voll oder gesperrt. Wenn Sie fortfahren, geht alles Weitere beim Verlassen der Seite verloren.",
+  notSavedDetail: "Wenn Sie fortfahren, geht alles Weitere beim Verlassen der Seite verloren.",
   goOnUnsaved: "Ohne Speichern fortfahren",
   semanticOffer: "{size} für eine Suche laden, die auch die Bedeutung versteht?",
   semanticLoading: "Bessere Suche wird geladen…",

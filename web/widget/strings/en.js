@@ -74,8 +74,7 @@ export default {
   startOver: "Start another chat",
   signInFailed: "The sign-in did not work",
   notSaved: "This chat is not being saved",
-  notSavedDetail:
-    "Your browser’s storage is full or blocked. If you go on, what follows is lost when you leave this page.",
+  notSavedDetail: "If you go on, what follows is lost when you leave this page.",
   goOnUnsaved: "Go on without saving",
   semanticOffer: "Download {size} for a search that understands meaning as well as words?",
   semanticLoading: "Downloading better search…",

@@ -73,8 +73,7 @@ const strings = {
   startOver: "Empezar otro chat",
   signInFailed: "No se pudo iniciar sesión",
   notSaved: "Este chat no se está guardando",
-  notSavedDetail:
-    "El almacenamiento del navegador está lleno o bloqueado. Si continúas, lo que siga se perderá al salir de la página.",
+  notSavedDetail: "Si continúas, lo que siga se perderá al salir de la página.",
   goOnUnsaved: "Continuar sin guardar",
   semanticOffer: "¿Descargar {size} para una búsqueda que también entiende el significado?",
   semanticLoading: "Descargando la búsqueda mejorada…",

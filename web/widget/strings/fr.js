@@ -73,8 +73,7 @@ const strings = {
   startOver: "Commencer une autre discussion",
   signInFailed: "La connexion a échoué",
   notSaved: "Cette discussion n’est pas enregistrée",
-  notSavedDetail:
-    "Le stockage du navigateur est plein ou bloqué. Si vous continuez, la suite sera perdue en quittant la page.",
+  notSavedDetail: "Si vous continuez, la suite sera perdue en quittant la page.",
   goOnUnsaved: "Continuer sans enregistrer",
   semanticOffer: "Télécharger {size} pour une recherche qui comprend aussi le sens ?",
   semanticLoading: "Téléchargement de la recherche améliorée…",

@@ -72,8 +72,7 @@ const strings = {
   startOver: "別のチャットを始める",
   signInFailed: "ログインできませんでした",
   notSaved: "このチャットは保存されていません",
-  notSavedDetail:
-    "ブラウザーの保存領域が不足しているか、ブロックされています。続けた場合、以降の内容はページを離れると失われます。",
+  notSavedDetail: "続けた場合、以降の内容はページを離れると失われます。",
   goOnUnsaved: "保存せずに続ける",
   semanticOffer: "意味も理解する検索のために {size} をダウンロードしますか？",
   semanticLoading: "高精度な検索をダウンロード中…",
