@@ -54,7 +54,7 @@ export interface RunError extends Error {
 export interface PageTool {
   name: string;
   description?: string;
-  /** A JSON Schema. `execute` gets only arguments that match it. */
+  /** A JSON Schema. `execute` gets only arguments that match it. Leave it out if there are none. */
   parameters?: object;
   /** Returns text or JSON data. To tell the model why it failed, throw an error named ToolError. */
   // biome-ignore lint/suspicious/noExplicitAny: the schema gives the type.

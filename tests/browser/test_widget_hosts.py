@@ -12,6 +12,7 @@ from selenium.common.exceptions import NoSuchShadowRootException, StaleElementRe
 from selenium.webdriver import Keys
 from selenium.webdriver.support.ui import WebDriverWait
 
+from scripts.cache import ROOT
 from tests.support.engines import ENGINES, open_engine
 from tests.support.panel import Widget
 from tests.support.scripted_server import Call, Failure, Gate
@@ -203,3 +204,12 @@ def test_a_failed_start_and_a_redeploy_lose_no_question(search_site, serve, page
     make_site(tmp_path, pages=PAGES | {"themes.html": themes})
     widget.send("Which port does the admin dashboard listen on?")
     expect(widget.log).to_contain_text("port 7421")
+
+
+def test_the_example_in_the_docs_runs(site, serve, page, model_server):
+    model_server.script(Call("page_title"), "It is about Lantern.")
+    example = re.search(r"```js\n(.*?)```", (ROOT / "docs/embedding.md").read_text(), re.S)[1]
+    page.goto(serve(site).url)
+    page.add_script_tag(content=example, type="module")
+    expect(Widget(page).log).to_contain_text("It is about Lantern.")
+    assert model_server.requests[1]["messages"][-1]["content"] == "Lantern"

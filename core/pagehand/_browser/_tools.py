@@ -68,12 +68,12 @@ def with_page_tools(agent: AnyAgent, tools: Sequence[dict[str, Any]]) -> AnyAgen
     for each in tools:
         name = each["name"]
         if name not in declared:
-            if not {"description", "parameters"} <= each.keys():
+            if "description" not in each:
                 raise ValueError(
-                    f"The page's tool {name} needs a description and parameters, "
+                    f"The page's tool {name} needs a description, "
                     "or a page_tool(...) in the agent file."
                 )
-            added.append(page_tool(**each))
+            added.append(page_tool(**{"parameters": {"type": "object", "properties": {}}, **each}))
         elif each.get("approval") and not declared[name].approval:
             raise ValueError(f"The agent file declares {name}, so put approval=True there.")
     return replace(agent, tools=[*agent.tools, *added]) if added else agent
