@@ -1,7 +1,7 @@
 """SmolLM2 360M (8 bits) as an `InBrowser` model, on Debian's python3.11-doc.
 
 By default: its speed in Chromium with no GPU, on one thread and on two, for one question about the
-tutorial. "Stop" is the longest of three waits from an abort until the engine is idle, and "page"
+tutorial. "Stop" is the longest of three tries while the model reads a prompt, and "Page" is
 the longest that the page's own thread was held up during the answer.
 
 `--answers` prints its answers to questions/local-model.jsonl, beside the expected ones, for a
@@ -37,7 +37,7 @@ MEASURE = """async (writtenBy) => {
   const agent = await (await import("/pagehand/pagehand.js")).createAgent();
   const [model] = await agent.localModels();
   await model.download();
-  const figures = { page: 0, stop: 0 };
+  const figures = { page: 0, ended: 0, stop: 0 };
   const generate = model.generate.bind(model);
   let generating, onChunk = (chunk) => {
     figures.load ??= performance.now() - began;
@@ -70,6 +70,7 @@ MEASURE = """async (writtenBy) => {
     try {
       for await (const _ of agent.run(question, { signal: stop.signal }));
     } catch {}
+    figures.ended = Math.max(figures.ended, performance.now() - stopped);
     await generating.catch(() => {});
     figures.stop = Math.max(figures.stop, performance.now() - stopped);
   }
@@ -112,7 +113,8 @@ def rows(figures: dict) -> dict[str, str]:
         "Passages shown, s": f"{figures['passages'] / 1000:.2f}",
         "Model loaded, s": f"{figures['load'] / 1000:.1f}",
         "First word, s": f"{figures['word'] / 1000:.1f}",
-        "Stop, s": f"{figures['stop'] / 1000:.2f}",
+        "Stop: run ended, s": f"{figures['ended'] / 1000:.2f}",
+        "Stop: engine idle, s": f"{figures['stop'] / 1000:.2f}",
         "Page, ms": f"{figures['page']:.0f}",
     }
 

@@ -5,8 +5,8 @@ import { Wllama } from "@wllama/wllama/esm/index.js";
 const IDLE_MS = 300_000;
 /** Loading, or one step of a completion, that takes longer has hung. */
 const SILENCE_MS = 180_000;
-/** A batch cannot be interrupted. This few tokens a thread let a slow CPU stop within a second. */
-const CPU_BATCH = 4;
+/** Tokens a thread. A batch cannot be interrupted, and a Stop may have to wait for two. */
+const CPU_BATCH = 2;
 const GPU_BATCH = 128;
 const MOST_THREADS = 8;
 

@@ -28,7 +28,7 @@ DEFAULT_FILE = (
 # Stands between the quoted passages and the model's own words. The widget splits there.
 WRITTEN_BY = "\n\n*Written by a small local model:*\n\n"
 
-# A slow processor reads about 25 characters of a prompt a second.
+# A slow processor reads about 20 characters of a prompt a second.
 PASSAGE_CHARS = 900
 QUESTION_CHARS = 400
 ANSWER_TOKENS = 120
