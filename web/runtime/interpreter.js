@@ -38,7 +38,7 @@ export async function boot(runtime, [loader, emscripten], contents, snapshot) {
     module.onRuntimeInitialized = () => {
       const { path } = runtime.pydanticCore;
       module.preloadedWasm[path] = module.loadWebAssemblyModule(pydanticCore, {}, path);
-      if (snapshot) module.API.restoreSnapshot = () => restoreSnapshot(module, snapshot);
+      module.API.restoreSnapshot = () => snapshot && restoreSnapshot(module, snapshot);
     };
   }
   try {
