@@ -115,7 +115,10 @@ export class SiteChat {
 
   newChat() {
     const { outbox, transcript } = this.#client.chat;
-    outbox.remove(outbox.of("send"));
+    const unsaved = outbox.of("send");
+    outbox.remove(unsaved);
+    // Python may have been given these, and be saving them now.
+    if (this.state.runtime.phase === "ready") for (const { id } of unsaved) this.#client.stop(id);
     for (const { prompt_id } of transcript.head?.queue ?? []) this.#client.stop(prompt_id);
     if (transcript.prompt) this.#client.stop(transcript.prompt);
     this.open(newId());

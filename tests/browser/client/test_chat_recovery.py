@@ -193,3 +193,24 @@ def test_asking_again_twice_asks_once(rig):
     tab.ask("Go")
     tab.page.evaluate("() => { chat.retry(); chat.retry(); }")
     assert lines(tab.at_rest()) == ["Go", "One.", "Go", "Two."]
+
+
+def test_a_new_chat_stops_a_prompt_that_python_has_just_been_given(rig):
+    def reply(request):
+        return [Gate()] if "Late" in request["messages"][-1]["content"] else "Done."
+
+    rig.model.script(reply, reply, reply)
+    tab = rig.tab()
+    tab.ask("Go")
+    left = tab.state["id"]
+    tab.page.evaluate("""() => {
+        const { postMessage } = Worker.prototype;
+        Worker.prototype.postMessage = function (message) {
+            postMessage.call(this, message);
+            if (JSON.stringify(message).includes("Late")) queueMicrotask(() => chat.newChat());
+        };
+        chat.send("Late");
+    }""")
+    tab.until(f"state.id !== '{left}'")
+    tab.ask("Next")  # Python has finished with the old chat by the time it answers here.
+    assert [each["head"]["status"] for each in tab.call("list")] == ["idle", "idle"]
