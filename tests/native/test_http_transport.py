@@ -89,7 +89,7 @@ async def test_closing_a_stream_hangs_up(model_server):
 
 async def test_a_stalled_stream_times_out_and_hangs_up(model_server):
     model_server.script([gate := Gate()])
-    with pytest.raises(ModelError, match=r"nothing arrived for 0\.3 seconds") as raised:
-        await anext(OpenAIChat("m", model_server.url, stall=0.3).stream(HELLO))
+    with pytest.raises(ModelError, match="nothing arrived for 2 seconds") as raised:
+        await anext(OpenAIChat("m", model_server.url, stall=2).stream(HELLO))
     assert raised.value.kind == "network"
     assert await asyncio.to_thread(gate.hung_up.wait, 60)

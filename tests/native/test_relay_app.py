@@ -346,10 +346,17 @@ async def test_a_visitor_who_leaves_cancels_the_upstream_request(start, model_se
     assert (await ask(relay)).status_code == 200
 
 
-async def test_a_silent_upstream_is_bridged_and_then_given_up(start, monkeypatch):
+async def test_a_silent_upstream_is_bridged(start, monkeypatch):
     monkeypatch.setattr(_reply, "KEEP_ALIVE_SECONDS", 0.01)
+    lines = (await begin(await start(relayed(held := Held())))).aiter_lines()
+    while await anext(lines) != ":":
+        pass
+    held.release.set()
+    assert '"response"' in "".join([line async for line in lines])
+
+
+async def test_a_reply_that_never_ends_is_given_up(start):
     reply = await ask(await start(relayed(Held()), seconds=1))
-    assert "\n:\n\n" in reply.text
     assert "took longer" in reply.text.split("data:")[-1]
 
 
