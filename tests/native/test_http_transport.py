@@ -2,10 +2,12 @@
 
 import asyncio
 import gzip
+import sys
 
 import pytest
 
 from pagehand import _http
+from pagehand._http import _httpx
 from pagehand.models import Anthropic, OpenAIChat
 from pagehand.session import ModelError
 from tests.core.wire import HELLO
@@ -64,6 +66,17 @@ async def test_failures_are_network_errors_that_quote_no_header(server):
         with pytest.raises(_http.NetworkError) as raised:
             await get(url, headers=headers)
         assert "secret" not in str(raised.value)
+
+
+@pytest.mark.parametrize("proxy", ["socks5://secret@127.0.0.1", "ftp://secret@127.0.0.1"])
+async def test_a_proxy_that_cannot_be_used_is_named(server, monkeypatch, proxy):
+    monkeypatch.setenv("all_proxy", proxy)
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    monkeypatch.setitem(sys.modules, "socksio", None)
+    monkeypatch.setattr(_httpx, "_proxies", lambda: {"all": proxy})
+    with pytest.raises(_http.NotSent, match="ALL_PROXY") as raised:
+        await get(server.origin)
+    assert "secret" not in str(raised.value)
 
 
 async def test_a_key_does_not_follow_a_redirect(server):

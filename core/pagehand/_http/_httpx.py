@@ -25,16 +25,26 @@ async def send(
     stall: float,
     follow_redirects: bool,
 ) -> AsyncIterator[Response]:
-    # A client for each request: nothing outlives an event loop, and httpx's pool, which scans
-    # all its connections at every request, stays small on a busy relay.
-    async with httpx.AsyncClient(
-        verify=_tls(), timeout=stall, cookies=_NO_COOKIES, trust_env=bool(_proxies())
-    ) as client:
+    async with _client(stall) as client:
         with _as_network_error(stall):
             request = client.build_request(method, url, headers=headers, content=body)
             reply = await client.send(request, stream=True, follow_redirects=follow_redirects)
         async with aclosing(reply), aclosing(_chunks(reply, stall)) as chunks:
             yield Response(reply.status_code, dict(reply.headers), str(reply.url), chunks)
+
+
+def _client(stall: float) -> httpx.AsyncClient:
+    # One for each request: nothing outlives an event loop, and httpx's pool, which scans all its
+    # connections at every request, stays small on a busy relay.
+    try:
+        return httpx.AsyncClient(
+            verify=_tls(), timeout=stall, cookies=_NO_COOKIES, trust_env=bool(_proxies())
+        )
+    except (ImportError, ValueError, httpx.InvalidURL):  # These may quote the proxy's login.
+        raise NotSent(
+            "the proxy in ALL_PROXY, HTTPS_PROXY or HTTP_PROXY cannot be used; "
+            "correct it or, for SOCKS, install httpx[socks]"
+        ) from None
 
 
 async def _chunks(reply: httpx.Response, stall: float) -> AsyncGenerator[bytes, None]:
