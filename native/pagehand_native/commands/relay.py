@@ -82,7 +82,10 @@ def run(args: argparse.Namespace) -> int:
     _allow_many_sockets()
     log.info("Serving %s with %s", ", ".join(args.origin), limits)
     # The relay reads forwarding headers itself; uvicorn would believe them from any local caller.
-    uvicorn.run(app, host=args.host, port=args.port, proxy_headers=False, access_log=False)
+    # Of its two parsers, only h11 bounds the size of a request's headers.
+    uvicorn.run(
+        app, host=args.host, port=args.port, http="h11", proxy_headers=False, access_log=False
+    )
     return 0
 
 
