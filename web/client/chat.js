@@ -26,7 +26,7 @@ export class SiteChat {
     const client = new Client(site, id, true);
     this.#client = client;
     this.#remember(id);
-    client.onDeleted = () => this.open(newId());
+    client.onDeleted = () => this.#switchTo(newId());
     client.subscribe(() => this.#changed());
     this.#choice = new ModelChoice(site, () => this.#choiceChanged(), client.signal);
     client.choice = this.#choice.current;
@@ -121,12 +121,27 @@ export class SiteChat {
     if (this.state.runtime.phase === "ready") for (const { id } of unsaved) this.#client.stop(id);
     for (const { prompt_id } of transcript.head?.queue ?? []) this.#client.stop(prompt_id);
     if (transcript.prompt) this.#client.stop(transcript.prompt);
-    this.open(newId());
+    this.#switchTo(newId());
   }
 
   /** @type {Chat["open"]} */
   open(id) {
     if (id === this.state.id) return;
+    // A chat that Python has never saved is in no list, so its question could not be found again.
+    const { outbox } = this.#client.chat;
+    const { loaded, head, runtime } = this.state;
+    const unsent = loaded && !head && runtime.phase !== "ready" ? outbox.of("send") : [];
+    outbox.remove(unsent);
+    this.#switchTo(id);
+    if (!unsent.length) return;
+    const text = unsent.map((command) => command.text).join("\n\n");
+    const message = "You left the new chat before your question was sent. Send it again.";
+    this.#client.problem = { code: "refused", message, text };
+    this.#client.changed();
+  }
+
+  /** @param {string} id */
+  #switchTo(id) {
     this.#hint(false);
     this.#remember(id);
     this.#client.open(id);
@@ -139,7 +154,7 @@ export class SiteChat {
   /** @param {string} [id] Without one, all. */
   async delete(id) {
     const { database, notes, site } = this.#client;
-    if ((id ?? this.state.id) === this.state.id) this.open(newId());
+    if ((id ?? this.state.id) === this.state.id) this.#switchTo(newId());
     emptyOutbox(notes, id);
     if (!id || this.#shared.get("unfinished") === id) this.#shared.delete("unfinished");
     await deleteChats(database, site, id);

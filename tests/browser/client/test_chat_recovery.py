@@ -38,6 +38,13 @@ def test_a_prompt_sent_while_python_loads_outlasts_a_navigation(rig):
     assert "/a.html" in rig.model.requests[0]["messages"][-1]["content"]
 
 
+def test_a_first_prompt_is_handed_back_if_its_chat_is_left_before_python_has_it(rig):
+    tab = rig.tab()
+    tab.page.evaluate("chat.send('Hi'), chat.open('another')")
+    assert tab.until("state.loaded && state.error")["error"]["text"] == "Hi"
+    assert "Hi" not in tab.page.evaluate("Object.values(localStorage).join()")
+
+
 def test_an_approval_can_be_given_on_another_page_or_in_a_later_tab(rig):
     rig.model.script(Call("pay", {"name": "a"}), "Paid.")
     tab = rig.tab()
