@@ -1,6 +1,5 @@
 """A site's folder as pages of passages, without what every page repeats."""
 
-import os
 import posixpath
 import re
 from collections import Counter
@@ -15,13 +14,14 @@ from pathspec import GitIgnoreSpec
 from pagehand._search import Passage
 
 from ..errors import UserError
+from ..html_files import html_files_in
 from ._content import Content, content_of
 from ._languages import language_of
 from ._passages import passages_of
 
 LARGEST_PAGE = 50_000_000
 
-_NEVER_INDEXED = ("/pagehand/", ".*", "node_modules/", "404.html", "/404/")
+_NEVER_INDEXED = ("404.html", "/404/")
 _RELEASE_NOTES = re.compile(
     r"change[-_ ]?log|rel(ease)?[-_ ]?notes|what.?s[-_ ]?new|new[-_ ]features"
     r"|(^|/)(changes|releases?)([-_ ]v?\d|\.html|/v?\d|/index|$)",
@@ -48,12 +48,7 @@ def html_files(site: Path, exclude: Iterable[str]) -> list[str]:
         excluded = GitIgnoreSpec.from_lines([*_NEVER_INDEXED, *exclude])
     except ValueError as error:
         raise UserError(f"{error}. Write --exclude patterns as in .gitignore.") from error
-    paths = [
-        Path(folder, name).relative_to(site).as_posix()
-        for folder, _, names in os.walk(site)
-        for name in names
-        if name.lower().endswith((".html", ".htm")) and Path(folder, name).is_file()
-    ]
+    paths = [file.relative_to(site).as_posix() for file in html_files_in(site)]
     kept = [path for path in paths if not excluded.match_file(path)]
     return sorted(kept, key=lambda path: (path.count("/"), not path.endswith("index.html"), path))
 

@@ -1,15 +1,14 @@
 """Adds the widget's two tags to pages, and leaves every other byte of them as it was."""
 
 import codecs
-import os
 import posixpath
 import re
-from collections.abc import Iterator
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
 from selectolax.lexbor import LexborHTMLParser
 
+from pagehand_native.html_files import html_files_in
 from pagehand_native.site.publish import replace_file
 
 # The parser does not say where in the source a tag stood, so the place to insert is found by
@@ -34,32 +33,15 @@ _UTF16 = {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
 def inject_site(site: Path) -> int:
     """Add the tags to each page that lacks them, and count the pages that changed."""
     changed = 0
-    for file in _own_pages(site):
+    for file in html_files_in(site):
+        if file.is_symlink():  # It may lead out of the site, or else to a page in its own right.
+            continue
         before = file.read_bytes()
         after = inject_page(before, file.relative_to(site).as_posix())
         if after != before:
             replace_file(file, after)
             changed += 1
     return changed
-
-
-def _own_pages(site: Path) -> Iterator[Path]:
-    for top, folders, names in os.walk(site):
-        folders[:] = [name for name in folders if not _is_foreign(Path(top, name), site)]
-        for file in (Path(top, name) for name in names if not name.startswith(".")):
-            # A link may lead out of the site, and otherwise its target is a page in its own right.
-            if (
-                file.suffix.lower() in (".html", ".htm")
-                and file.is_file()
-                and not file.is_symlink()
-            ):
-                yield file
-
-
-def _is_foreign(folder: Path, site: Path) -> bool:
-    """A site may be a project's root, where installed packages have HTML of their own."""
-    installed = folder.name == "node_modules" or any(folder.glob("pyvenv.cfg"))
-    return installed or folder.name.startswith(".") or folder == site / "pagehand"
 
 
 def inject_page(page: bytes, path: str) -> bytes:
