@@ -142,6 +142,13 @@ def test_only_the_start_of_a_list_of_links_is_indexed(tmp_path):
     assert page.passages[-1].text.endswith("entry149")
 
 
+def test_a_books_index_in_a_table_is_a_listing(tmp_path):
+    links = "".join(f'<li>term{n}, <a href="{n}.html">chapter{n}</a>' for n in range(500))
+    page = pages_of(tmp_path, {"all.html": f"<table><tr><td><ul>{links}"})["all.html"]
+    assert page.is_listing
+    assert len(page.passages) < 4
+
+
 def test_deep_nesting_is_read(tmp_path):
     assert sections(tmp_path, "<div>" * 3000 + "Bottom.") == [("", "Title", "Bottom.")]
 

@@ -61,7 +61,8 @@ def content_of(html: bytes) -> Content | None:
 
     links = [(link.attrs["href"] or "", link.text()) for link in main.css("a[href]")]
     linked = sum(len("".join(text.split())) for address, text in links if address[:1] != "#")
-    is_mostly_links = len(links) >= 10 and linked > 0.6 * len("".join(main.text().split()))
+    share = 0.45 if len(links) >= 500 else 0.6  # A book's index has its terms beside the links.
+    is_mostly_links = len(links) >= 10 and linked > share * len("".join(main.text().split()))
     # The start of such a page is enough to find it by. The rest is navigation.
     sections = sections_of(main, _LISTING_BLOCKS if is_mostly_links else math.inf)
     _drop_link_bars(sections, {text.strip() for _, text in links})

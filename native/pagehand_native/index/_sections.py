@@ -56,6 +56,7 @@ class _Reader:
                 self._enter(step)
             else:
                 step()
+        self._end_row()
         self._end_block()
         return self._sections
 
@@ -128,6 +129,7 @@ class _Reader:
     def _end_block(self) -> None:
         if self._in_row:
             self._line.append(" ")
+            self._block_count += 1  # One cell may hold a whole index.
         elif self._line:
             if text := " ".join("".join(self._line).split()):
                 self._sections[-1].blocks.append(text)
