@@ -1,6 +1,7 @@
 """Options and fixtures for the tests that run on CPython."""
 
 import os
+import signal
 from contextlib import ExitStack
 
 import pytest
@@ -17,6 +18,8 @@ def pytest_addoption(parser):
 
 def pytest_configure(config):
     config.addinivalue_line("markers", "real_model: runs only with --real-model")
+    # A background job inherits an ignored Ctrl-C, and would pass it on to the programs under test.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 def pytest_runtest_setup(item):
