@@ -13,6 +13,7 @@ from ._words import fold, is_unspaced, tokens
 
 # This file's numbers were fitted to bench/questions, on sites of 2 to 1,200 pages.
 _ENOUGH = 0.46
+_MORE_ON_A_LARGE_SITE = 0.12
 _COVERAGE_SHARE = 0.6
 _FAMILIARITY_SHARE = 0.4
 _TOGETHER_SHARE = 0.15
@@ -22,11 +23,13 @@ _LARGE_SITE = 10_000  # passages
 
 def is_on_topic(question: str, terms: list[Term], passage_count: int, cosine: float | None) -> bool:
     """`cosine` is that of the nearest passage, where there is an encoder."""
-    needed = _ENOUGH
-    if cosine is not None:
+    if cosine is None:
+        # From about a hundred passages up, a question's words meet ever more often by chance.
+        needed = _ENOUGH + _MORE_ON_A_LARGE_SITE * max(2 * _size(passage_count) - 1, 0)
+    else:
         by_chance = 0.22 + 0.15 * _size(passage_count)  # Among many passages, some come near.
         # Capped, so that a passage with every word still counts: a part number has no meaning.
-        needed = min(needed - _MEANING_SHARE * (cosine - by_chance), _COVERAGE_SHARE)
+        needed = min(_ENOUGH - _MEANING_SHARE * (cosine - by_chance), _COVERAGE_SHARE)
     if _evidence(terms, passage_count) >= needed:
         return True
     # A traceback or a long message is on topic if one of its lines or sentences is.
