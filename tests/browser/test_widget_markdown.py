@@ -110,6 +110,12 @@ def test_only_what_a_tool_returned_in_this_chat_is_a_citation(widget):
     expect(widget.log.locator(".citation, .cards")).to_have_count(0)
 
 
+def test_a_link_to_a_folder_cites_its_index_page(widget):
+    source = {"url": "guide/index.html#start", "title": "Start", "excerpt": ""}
+    widget.show(user(), step(sources=[source]), answer("See [the guide](guide/#start)."))
+    expect(widget.log.locator("a.citation")).to_have_text(["the guide"])
+
+
 def test_a_streamed_answer_ends_as_if_it_had_come_whole(widget):
     chance = random.Random(7)
 

@@ -4,6 +4,9 @@ import { element } from "./dom.js";
 
 /** @typedef {import("../client/types.d.ts").Source} Source */
 
+/** A folder and its index.html are one page. @param {URL} url */
+const keyOf = (url) => url.href.replace(/\/index\.html(?=[?#]|$)/, "/");
+
 export class Links {
   /** What tools have returned in this conversation, by address. @type {Map<string, Source>} */
   #sources = new Map();
@@ -25,17 +28,18 @@ export class Links {
 
   /** The source that a link cites: none, unless a tool returned it. @param {string} address */
   cited(address) {
-    return this.#sources.get(this.resolve(address)?.href ?? "");
+    const url = this.resolve(address);
+    return url && this.#sources.get(keyOf(url));
   }
 
   /** A link to the whole page cites the source too. @param {Source} given */
   #add(given) {
     const url = this.resolve(given.url);
-    if (!url || this.#sources.has(url.href)) return;
+    if (!url || this.#sources.has(keyOf(url))) return;
     const source = { ...given, url: url.href };
-    this.#sources.set(url.href, source);
+    this.#sources.set(keyOf(url), source);
     url.hash = "";
-    if (!this.#sources.has(url.href)) this.#sources.set(url.href, source);
+    if (!this.#sources.has(keyOf(url))) this.#sources.set(keyOf(url), source);
   }
 
   /** @param {string} address @returns {URL | undefined} nothing if it is not safe to follow */
