@@ -405,6 +405,13 @@ async def test_an_unconfirmed_save_blocks_changes_and_retrying_only_saves(opened
     assert [message.text for message in chat.history] == ["a", "You said a"]
 
 
+async def test_a_store_that_never_confirms_is_given_up_on(opened, store, monkeypatch):
+    monkeypatch.setattr("pagehand.store._journal._SAVE_SECONDS", 0.01)
+    store.append = Hang()
+    with pytest.raises(SaveError, match="did not confirm"):
+        await (await opened(Agent(model=echo()))).send("Go")
+
+
 async def test_a_visitor_can_go_on_without_saving(opened, store, mailer, sent):
     store.full = True
     chat = await opened(mailer)

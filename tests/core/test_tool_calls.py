@@ -173,6 +173,14 @@ async def test_bad_arguments_have_no_effect(pay, paid, arguments):
     assert paid == []
 
 
+async def test_arguments_may_nest_to_the_limit_and_no_further():
+    take = tool(name="take")(lambda value: None)
+    calls = [
+        ToolCall(name="take", arguments=f'{{"value": {"[" * n}{"]" * n}}}') for n in (200, 201)
+    ]
+    assert outcomes(await run([take], *calls)) == ["ok", "invalid_arguments"]
+
+
 async def test_arguments_are_validated_and_permitted_after_hooks(pay, paid):
     hooks = Hooks(before_tool=lambda _, arguments: {"amount": arguments["amount"] - 10})
     small = {"pay": lambda arguments: "allow" if arguments["amount"] < 5 else "deny"}
