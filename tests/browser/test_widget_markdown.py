@@ -111,7 +111,7 @@ def test_only_what_a_tool_returned_in_this_chat_is_a_citation(widget):
 
 
 def test_a_link_to_a_folder_cites_its_index_page(widget):
-    source = {"url": "guide/index.html#start", "title": "Start", "excerpt": ""}
+    source = ("guide/index.html#start", "Start")
     widget.show(user(), step(sources=[source]), answer("See [the guide](guide/#start)."))
     expect(widget.log.locator("a.citation")).to_have_text(["the guide"])
 
