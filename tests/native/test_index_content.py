@@ -1,13 +1,15 @@
 """What the indexer takes from the markup that site generators and people write."""
 
+import os
 import random
 import re
+import sys
 
 import pytest
 
 from pagehand._search import blocks_of
 from pagehand_native.errors import UserError
-from pagehand_native.index import _pages
+from pagehand_native.index import _pages, build_index
 from pagehand_native.index._pages import html_files, read_pages
 from pagehand_native.index._passages import PASSAGE_CHARS
 from tests.support.sites import html_page, write_files
@@ -103,6 +105,9 @@ def test_what_opts_out_is_left_out(tmp_path):
         "noindex.html": '<meta name="ROBOTS" content="nofollow, NoIndex"><p>Text',
         "ignored.html": "<body data-pagehand-ignore><main>Text</main>",
         "moved.html": '<meta http-equiv="refresh" content="0; url=kept.html"><p>Moved',
+        "spaced.html": '<meta http-equiv="refresh" content="0 url=kept.html"><p>Moved',
+        "none.html": '<meta name="robots " content="max-snippet:0, none"><p>Text',
+        "preview.html": '<meta name="robots" content="max-image-preview: none"><p>Photos.',
         "script.html": '<script>location="kept.html"</script>',
         "reloads.html": '<meta http-equiv="refresh" content="5"><p>Live scores.',
         **dict.fromkeys(["drafts/a.html", "x/old.html", "404.html", ".git/a.html"], "<p>Text"),
@@ -111,8 +116,45 @@ def test_what_opts_out_is_left_out(tmp_path):
     pages = pages_of(tmp_path, files, exclude=["drafts/", "old.*"])
     assert {path: page.passages[0].text for path, page in pages.items()} == {
         "kept.html": "Public.",
+        "preview.html": "Photos.",
         "reloads.html": "Live scores.",
     }
+
+
+@pytest.mark.parametrize("mark", ["data-pagehand-ignore", "data-pagefind-ignore"])
+def test_an_ignore_mark_holds_on_and_around_the_main_content(tmp_path, mark):
+    files = {f"{tag}.html": f"<{tag} {mark}><main>Private." for tag in ("html", "body", "div")}
+    assert pages_of(tmp_path, {**files, "main.html": f"<main {mark}>Private."}) == {}
+
+
+@pytest.mark.parametrize(
+    "page",
+    [
+        "<p>Public.</p><div hidden><article><h1>Draft</h1>",
+        "<p>Public.</p><dialog><article><h1>Cookies</h1>",
+        "<div hidden><main><p>Public.<p hidden>Draft",
+    ],
+)
+def test_a_hidden_article_is_not_taken_for_the_page(tmp_path, page):
+    [passage] = pages_of(tmp_path, {"p.html": page})["p.html"].passages
+    assert passage.text == "Public."
+
+
+def test_a_permalink_is_an_address_and_its_anchor_is_not(tmp_path):
+    body = '<div id="é"><h2>Tea<a class="headerlink" href="#%C3%A9">¶</a></h2><p>Hot.</div>'
+    assert sections(tmp_path, body) == [("é", "Tea", "Hot.")]
+
+
+def test_a_page_in_an_undeclared_encoding_is_named(tmp_path, capsys):
+    write_files(tmp_path, {"old.html": b"<p>Caf\xe9 au lait", "a.html": "<p>A \ufffd".encode()})
+    build_index(tmp_path, tmp_path / "pagehand")
+    assert "in 1 of the pages, such as 'old.html'" in capsys.readouterr().err
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse such a name")
+def test_a_file_name_that_is_not_utf8_is_refused_by_name(tmp_path):
+    with pytest.raises(UserError, match=r"caf.*html.*Rename"):
+        pages_of(tmp_path, {os.fsdecode(b"caf\xe9.html"): "<p>Text"})
 
 
 def test_the_template_is_indexed_once(tmp_path):

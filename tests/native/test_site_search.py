@@ -318,3 +318,8 @@ def test_eval_counts_hits_and_shows_misses(built, tmp_path, capsys):
 def test_eval_names_what_is_wrong_with_the_file(built, tmp_path, capsys, text, cause):
     assert run_eval(built, tmp_path / "q.jsonl", text) == 1
     assert cause in capsys.readouterr().err
+
+
+async def test_a_folders_address_reads_its_index_htm(tmp_path):
+    site = open_site(index_site(tmp_path, {"guide/index.htm": "<p>Muffins."}))
+    assert (await site.read("/guide/")).sections[0].url == "guide/index.htm"

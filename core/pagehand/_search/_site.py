@@ -114,8 +114,8 @@ class Site:
         if address.netloc not in ("", root.netloc):
             return None
         path = unquote(f"{address.path}/".removeprefix(root.path)).strip("/")
-        for file in (path, f"{path}/index.html".lstrip("/"), f"{path}.html"):
-            if (page := await index.lookup(f"/{file}")) is not None:
+        for ending in ("", "/index.html", ".html", "/index.htm", ".htm"):
+            if (page := await index.lookup("/" + f"{path}{ending}".lstrip("/"))) is not None:
                 return int(page)
         return None
 

@@ -14,7 +14,7 @@ from pagehand._search import Site
 
 from ..errors import UserError
 from ._folders import name_by_content
-from ._pages import html_files, read_pages
+from ._pages import html_files, is_garbled, read_pages
 from ._writer import Writer
 
 
@@ -46,6 +46,12 @@ def build_index(
         pages = read_pages(site, paths, lambda: progress.advance(reading))
         if not pages:  # An agent may live on an empty page, and use only tools of its own.
             console.print("No page has text that may be indexed, so search will find nothing.")
+        if garbled := [page.path for page in pages if is_garbled(site, page)]:
+            console.out(
+                f"Search cannot read some characters in {len(garbled)} of the pages, such as "
+                f"{garbled[0]!r}. Save them as UTF-8, or name their encoding in <meta charset>.",
+                highlight=False,
+            )
         writer = Writer({page.language for page in pages})
         for page in progress.track(pages, description="Indexing"):
             writer.add(page)

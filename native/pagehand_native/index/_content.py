@@ -4,6 +4,7 @@ import math
 import re
 from dataclasses import dataclass
 from itertools import filterfalse
+from urllib.parse import unquote
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
@@ -18,8 +19,11 @@ _MAIN = (
     "#content",
     "#main",
 )
-_NEVER_TEXT = """script, style, template, noscript, svg, iframe, button, select, textarea, dialog,
-    rt, annotation, [data-pagefind-ignore],
+_IGNORED = "[data-pagehand-ignore], [data-pagefind-ignore]"
+# No landmark in these is the page's. A hidden `<main>` is, as it only waits for a script.
+_UNSEEN = "dialog, [hidden]:not(main, :has(main), [role=tabpanel], [hidden=until-found])"
+_NEVER_TEXT = """script, style, template, noscript, svg, iframe, button, select, textarea,
+    rt, annotation,
     [hidden]:not([role=tabpanel], [hidden=until-found]), [aria-hidden=true]:not([role=tabpanel]),
     .linenos, .lineno, .lnt, .ln, .sr-only, .visually-hidden, .viewcode-link,
     .footnote-ref, .footnote-backref, [data-footnote-ref],
@@ -71,21 +75,22 @@ def content_of(html: bytes) -> Content | None:
 
 
 def _opts_out(tree: LexborHTMLParser) -> bool:
-    if any(node and "data-pagehand-ignore" in node.attrs for node in (tree.root, tree.body)):
+    if tree.css_first(f":is(html, body):is({_IGNORED})"):
         return True
     for meta in tree.tags("meta"):
-        name = (meta.attrs.get("name") or meta.attrs.get("http-equiv") or "").lower()
+        name = (meta.attrs.get("name") or meta.attrs.get("http-equiv") or "").strip().lower()
         value = (meta.attrs.get("content") or "").lower()
-        if name in ("robots", "pagehand") and re.search(r"\b(noindex|none)\b", value):
+        rules = re.sub(r":\s*none", "", value)  # `max-image-preview:none` is not `none`.
+        if name in ("robots", "pagehand") and re.search(r"\b(noindex|none)\b", rules):
             return True
-        if name == "refresh" and re.match(r"\s*\d(\.\d*)?\s*[;,]\s*\S", value):
+        if name == "refresh" and re.match(r"\s*\d(\.\d*)?[\s;,]+[^\s;,]", value):
             return True
     return False
 
 
 def _main(body: LexborNode) -> LexborNode:
     """The narrowest landmark that is the only one of its kind, and is not just a teaser."""
-    _remove(body, body.css("[data-pagehand-ignore]"))
+    _remove(body, body.css(f"{_IGNORED}, {_UNSEEN}"))
     for selector in _MAIN:
         found = list({node.mem_id: node for node in body.css(selector)}.values())
         if len(found) == 1 and (found[0].css_first("h1") or "article" not in selector):
@@ -120,7 +125,7 @@ def _absorb_permalink(link: LexborNode) -> None:
     """A heading's own link names its best anchor, and its sign (¶, #) is not text."""
     address = link.attrs.get("href") or ""
     if link.parent is not None and address.startswith("#") and not link.parent.id:
-        link.parent.attrs["id"] = address[1:]
+        link.parent.attrs["id"] = unquote(address[1:])
     if not any(map(str.isalnum, link.text())):
         link.decompose()
 

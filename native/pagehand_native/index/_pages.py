@@ -50,6 +50,8 @@ def html_files(site: Path, exclude: Iterable[str]) -> list[str]:
         raise UserError(f"{error}. Write --exclude patterns as in .gitignore.") from error
     paths = [file.relative_to(site).as_posix() for file in html_files_in(site)]
     kept = [path for path in paths if not excluded.match_file(path)]
+    if misnamed := next((path for path in kept if re.search("[\ud800-\udfff]", path)), None):
+        raise UserError(f"The name of {misnamed!a} in {site} is not UTF-8. Rename the file.")
     return sorted(kept, key=lambda path: (path.count("/"), not path.endswith("index.html"), path))
 
 
@@ -71,6 +73,14 @@ def read_pages(
                 if target in pages and target != path:
                     pages[target].link_texts.append(text)
     return list(pages.values())
+
+
+def is_garbled(site: Path, page: Page) -> bool:
+    """Whether characters were lost in decoding. A page about Unicode may show U+FFFD on purpose."""
+    if not any("\ufffd" in passage.text for passage in page.passages):
+        return False
+    data = (site / page.path).read_bytes()
+    return data.decode(errors="ignore").encode() != data
 
 
 def _read(file: Path) -> Content | None:
