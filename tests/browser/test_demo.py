@@ -10,7 +10,7 @@ from tests.support.llama import gguf
 from tests.support.local_model import ISOLATED, agent_with
 from tests.support.panel import Widget
 from tests.support.sites import make_site
-from tests.support.static import StaticHost
+from tests.support.static import UncachedHost
 
 SLOW_MS = 240_000
 
@@ -63,7 +63,7 @@ def test_the_model_answers_after_a_restart_with_the_server_gone(playwright, tmp_
         context.on("request", lambda request: asked.append(request.url))
         return context
 
-    with StaticHost(site, headers={"Cache-Control": "no-store"}) as host, start_browser() as first:
+    with UncachedHost(site) as host, start_browser() as first:
         page = first.new_page()
         page.goto(host.url)
         choose(page, "A model in this browser")

@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 
 from tests.support.panel import Widget
 from tests.support.sites import PAGES, html_page, make_site
-from tests.support.static import StaticHost
+from tests.support.static import UncachedHost
 
 AGENT = '''
 from pagehand import Agent, tool
@@ -73,8 +73,7 @@ def second(tmp_path_factory):
 
 
 def host_of(site, port=0):
-    """Nothing stays in the HTTP cache, so what works offline is the service worker's doing."""
-    return StaticHost(site, prefix="/docs/", headers={"Cache-Control": "no-store"}, port=port)
+    return UncachedHost(site, prefix="/docs/", port=port)
 
 
 def visit(page, url, note="Ready for offline use"):
@@ -230,3 +229,21 @@ def test_only_the_latest_pages_are_kept_and_none_that_is_private(page, first):
         visited = page.evaluate(VISITED)
     assert len(visited) == 500
     assert not [key for key in visited if key.endswith(("account.html", "a.css"))]
+
+
+def test_a_page_that_is_closed_or_must_not_be_stored_loses_its_copy(page, first):
+    html = {"Content-Type": "text/html"}
+    later = {
+        "session.html": (200, html | {"Cache-Control": "no-store, must-revalidate"}, b"<p>Yours"),
+        "capitals.html": (200, html | {"Cache-Control": "Private"}, b"<p>Yours"),
+        "forbidden.html": (403, html, b"<p>Sign in"),
+        "gone.html": (410, html, b"<p>Gone"),
+    }
+    with host_of(first) as host:
+        visit(page, host.url)
+        for overrides, count in (dict.fromkeys(later, "<p>Public"), len(later)), (later, 0):
+            host.overrides = overrides
+            for path in later:
+                page.goto(host.url + path)
+            visit(page, host.url)
+            assert sum(key.endswith(tuple(later)) for key in page.evaluate(VISITED)) == count

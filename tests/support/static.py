@@ -83,6 +83,16 @@ class StaticHost(Loopback):
         return 200, {"Content-Type": media_type(file)}, file.read_bytes()
 
 
+class UncachedHost(StaticHost):
+    """The HTTP cache can serve nothing of it, so what works offline is a service worker's doing."""
+
+    def look_up(self, path):
+        status, headers, body = super().look_up(path)
+        # The service worker leaves out a page with no-store, and the runtime overrides no-cache.
+        policy = "no-store" if "/pagehand/" in path else "no-cache"
+        return status, {"Cache-Control": policy, **headers}, body
+
+
 class _StaticHandler(QuietHandler):
     def do_GET(self):
         path = unquote(urlsplit(self.path).path)

@@ -11,6 +11,8 @@ const PREFIX = `pagehand-offline-v1 ${ROOT} `;
 const VISITED_LIMIT = 500;
 const PARALLEL = 4;
 const FILE_TIMEOUT_MS = 240_000;
+/** The statuses of a page that is gone, or that this visitor may no longer read. */
+const WITHDRAWN = [401, 403, 404, 410];
 
 /** Writes take turns, so that none lands in a cache that is being replaced. */
 export const inTurn = (/** @type {() => Promise<any>} */ write) =>
@@ -123,9 +125,9 @@ async function visited(cache) {
 
 /** @param {Cache} cache @param {string} url @param {Response} response */
 async function putVisited(cache, url, response) {
-  const isPrivate = response.headers.get("cache-control")?.includes("private");
+  const isPrivate = /private|no-store/i.test(response.headers.get("cache-control") ?? "");
   if (response.status === 200 && !isPrivate) await cache.put(key(url), plain(response));
-  else if (response.status === 404 || isPrivate) await cache.delete(key(url));
+  else if (WITHDRAWN.includes(response.status) || isPrivate) await cache.delete(key(url));
 }
 
 /** A navigation refuses a response that remembers a redirect. @param {Response} response */
