@@ -103,6 +103,8 @@ def test_random_numbers_ids_and_clocks_are_fresh(visitor):
         assert python.restored
         loaded_at, numbers = python("import agent; [agent.LOADED_AT, agent.DRAWN]")
         assert before - 0.01 <= loaded_at <= time.time() + 0.01
+        uptime_ms = python("import logging; logging.makeLogRecord({}).relativeCreated")
+        assert time.time() - uptime_ms / 1000 >= before - 0.01
         drawn += numbers
     assert len(set(drawn)) == len(drawn)
     python("import asyncio; await asyncio.sleep(0.01)")

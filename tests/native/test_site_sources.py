@@ -115,6 +115,14 @@ def test_requirements_are_resolved_for_the_browser_not_for_this_computer(collect
     ]
 
 
+def test_zoneinfo_brings_its_time_zones(collect, wheelhouse):
+    write_wheel(wheelhouse, "tzdata")
+    assert fetch_requirements(collect("import datetime"), RUNTIME) == {}
+    for header in "", metadata('dependencies = ["tzdata==1.0"]'):
+        sources = collect(header + "def f():\n from zoneinfo import ZoneInfo")
+        assert list(fetch_requirements(sources, RUNTIME)) == ["tzdata-1.0-py3-none-any.whl"]
+
+
 def test_a_dependency_with_no_pyodide_wheel_is_named(collect, wheelhouse):
     write_wheel(wheelhouse, "lantern", requires=["fast"])
     write_wheel(wheelhouse, "fast", tag="cp311-cp311-manylinux_2_17_x86_64")

@@ -24,6 +24,8 @@ def fetch_requirements(sources: Sources, runtime: Mapping[str, Any]) -> dict[str
     wanted = [
         r for r in sources.requirements if _is_missing(r, provided, runtime["lock"]["python"])
     ]
+    if "zoneinfo" in sources.outside_imports:
+        wanted.append("tzdata")  # A browser has no system time zone files for it to read.
     modules = {*sys.stdlib_module_names, *_IN_EVERY_WORKER}
     modules.update(name.replace("-", "_") for name in provided)
     wheels = {}

@@ -2,9 +2,11 @@
 
 import io
 import json
+import logging
 import os
 import random
 import sys
+import time
 import zipfile
 from collections.abc import Callable, Iterable
 from importlib import import_module
@@ -33,6 +35,7 @@ def preload() -> dict[object, Any]:
 def begin(download: Callable[[str], JsBuffer]) -> None:
     """Prepare for the owner's code, whether or not this start came from a snapshot."""
     random.seed()
+    logging._startTime = time.time_ns()  # type: ignore[attr-defined]
     WebLoop.call_later = call_later
     json.JSONDecoder.raw_decode = raw_decode  # type: ignore[method-assign]
     packs = json.loads(Path(__file__).with_name("packs.json").read_bytes())
