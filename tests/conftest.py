@@ -18,8 +18,13 @@ def pytest_addoption(parser):
 
 def pytest_configure(config):
     config.addinivalue_line("markers", "real_model: runs only with --real-model")
-    # A background job inherits an ignored Ctrl-C, and would pass it on to the programs under test.
-    signal.signal(signal.SIGINT, signal.default_int_handler)
+    # A background job ignores some signals. Its children would too, but they inherit no handler.
+    for number in signal.Signals:
+        if (
+            number.name in ("SIGINT", "SIGHUP", "SIGTERM")
+            and signal.getsignal(number) == signal.SIG_IGN
+        ):
+            signal.signal(number, lambda *_: None)
 
 
 def pytest_runtest_setup(item):
