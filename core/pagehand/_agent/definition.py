@@ -12,6 +12,7 @@ from urllib.parse import urlsplit
 
 from typing_extensions import TypeVar
 
+from .._http import origin_of
 from ..session import (
     Compaction,
     Limits,
@@ -193,6 +194,4 @@ def _origin(text: str) -> str:
     extras = url.path.strip("/") or url.query or url.fragment or "@" in url.netloc
     if url.scheme not in ("http", "https") or extras or not re.fullmatch(r"[a-z0-9_.:-]+", host):
         raise ValueError(f"{text!r} is not an origin. Write one as 'https://api.example.org'.")
-    default_port = url.port in (None, 443 if url.scheme == "https" else 80)
-    host = f"[{host}]" if ":" in host else host
-    return f"{url.scheme}://{host}" + ("" if default_port else f":{url.port}")
+    return origin_of(text)
