@@ -1,19 +1,27 @@
-"""Which files of a folder are the site's own pages."""
+"""Which files of a folder are the site's own."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
+
+HTML_SUFFIXES = (".html", ".htm")
 
 
 def html_files_in(site: Path) -> Iterator[Path]:
-    for top, folders, names in os.walk(site):
-        folders[:] = [name for name in folders if not _is_foreign(Path(top, name), site)]
-        for file in (Path(top, name) for name in names if not name.startswith(".")):
-            if file.suffix.lower() in (".html", ".htm") and file.is_file():
-                yield file
+    for file in walk_site(site):
+        if file.suffix.lower() in HTML_SUFFIXES and file.is_file():
+            yield file
+
+
+def walk_site(site: Path, on_error: Callable[[OSError], None] | None = None) -> Iterator[Path]:
+    """Its files, and its links to folders, which are not followed."""
+    for top, folders, names in os.walk(site, onerror=on_error):
+        folders[:] = sorted(name for name in folders if not _is_foreign(Path(top, name), site))
+        links = [name for name in folders if Path(top, name).is_symlink()]
+        yield from (Path(top, name) for name in sorted(names + links) if not name.startswith("."))
 
 
 def _is_foreign(folder: Path, site: Path) -> bool:
     """A site may be a project's root, where installed packages have HTML of their own."""
-    installed = folder.name == "node_modules" or any(folder.glob("pyvenv.cfg"))
+    installed = folder.name == "node_modules" or os.path.exists(folder / "pyvenv.cfg")  # noqa: PTH110
     return installed or folder.name.startswith(".") or folder == site / "pagehand"

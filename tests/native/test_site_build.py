@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import sys
 import zipfile
+import zlib
 from pathlib import Path
 
 import pytest
@@ -187,27 +188,22 @@ def test_building_again_gives_the_same_bytes(built, site):
     assert snapshot(site) == snapshot(built)
 
 
-def test_a_redeploy_keeps_the_runtime_and_the_last_builds_files(site):
-    def deploy(text):
-        pages = {"index.html": html_page("Lantern", f"<p>This is the {text} edition.</p>")}
-        return manifest_of(make_site(site.parent, agent_saying(text), pages=pages))
+def test_one_build_withdraws_what_was_taken_out_and_keeps_the_runtime(site):
+    def published():
+        files = [site / "pagehand" / name for name in files_in(site / "pagehand")]
+        texts = [zlib.decompress(f.read_bytes()) for f in files if f.parent.match("index-*")]
+        sources = [data for f in files if f.suffix == ".zip" for data in unpacked(f).values()]
+        return b" ".join(texts + sources).lower()
 
-    def served(manifest):
-        paths = (manifest["agent"]["archive"], manifest["index"])
-        return [(site / "pagehand" / path).exists() for path in paths]
-
-    first = manifest_of(site)
-    second = deploy("second")
-    assert deploy("second") == second  # Which must not count as a further build.
+    pages = {"internal/plan.html": html_page("Plan", "<p>Buy Zanzibar.</p>")}
+    first = manifest_of(make_site(site.parent, agent_saying("Xanadu"), pages=pages))
+    assert b"zanzibar" in published() and b"xanadu" in published()
+    count = len(files_in(site))
+    second = manifest_of(make_site(site.parent, agent_saying(""), exclude=["internal/"]))
+    assert b"zanzibar" not in published() and b"xanadu" not in published()
+    assert len(files_in(site)) == count
     assert second["build"] != first["build"]
     assert (second["runtime"], second["entries"]) == (first["runtime"], first["entries"])
-    assert served(first) == [True, True]
-    third = deploy("third")
-    assert [served(each) for each in (first, second, third)] == [
-        [False] * 2,
-        [True] * 2,
-        [True] * 2,
-    ]
 
 
 def test_a_pagehand_folder_of_the_owners_is_left_alone(tmp_path):

@@ -3,7 +3,7 @@ import random
 import re
 
 import pytest
-from selectolax.lexbor import LexborHTMLParser
+from turbohtml import parse
 
 from pagehand_native.site.inject import inject_page, inject_site
 from tests.support.sites import write_files
@@ -59,7 +59,7 @@ def test_random_pages_gain_one_live_widget_and_lose_nothing():
         page = "<!doctype html>" + "".join(rng.choices(pieces, k=rng.randrange(12)))
         injected = inject_page(page.encode(), "index.html")
         assert injected.decode().replace(TAGS, "") == page
-        assert len(LexborHTMLParser(injected).css("script[src], pagehand-chat")) == 2, page
+        assert len(parse(injected).select("script[src], pagehand-chat")) == 2, page
 
 
 @pytest.mark.parametrize(

@@ -2,6 +2,7 @@
 
 import asyncio
 import io
+import itertools
 import json
 import shutil
 import zlib
@@ -32,7 +33,7 @@ def in_language(language, title, text):
     return html_page(title, f"<p>{text}</p>").replace('lang="en"', f'lang="{language}"')
 
 
-STEPS = "".join(f'<h2 id="s{n}">Step {n}</h2><p>Tighten bolt {n}.</p>' for n in range(45))
+STEPS = "".join(f'<h2 id="s{n}">Step {n}</h2><p>Tighten bolt {n}.</p>' for n in range(250))
 LINKS = "".join(f'<li><a href="api.html#{n}">Thumbnail cache {n}</a>' for n in range(12))
 PAGES = {
     "index.html": html_page("Lantern", "<p>Lantern shares photographs with your family.</p>"),
@@ -103,6 +104,14 @@ async def urls(site, question):
 )
 async def test_the_best_passage(built, question, url):
     assert (await urls(open_site(built), question))[:1] == ([url] if url else [])
+
+
+async def test_a_heading_asked_word_for_word_comes_first(tmp_path):
+    things = list(itertools.permutations(["number", "string", "list"], 2))
+    body = "".join(f'<h2 id="{a}-{b}">How do I turn a {a} into a {b}?</h2>So.' for a, b in things)
+    site = open_site(index_site(tmp_path, {"faq.html": html_page("Questions", body)}))
+    for a, b in things:
+        assert (await urls(site, f"how do i turn a {a} into a {b}"))[0] == f"faq.html#{a}-{b}"
 
 
 async def test_a_page_gives_at_most_two_results(built):
@@ -180,9 +189,31 @@ async def test_only_indexed_pages_are_read(built, url):
 async def test_a_long_page_is_read_in_parts(built):
     site = open_site(built)
     parts = [await site.read("long%20guide%231.html", part) for part in (1, 2, 3)]
+    steps = [f"## Step {n}\n\nTighten bolt {n}." for n in range(250)]
     texts = [section.text for part in parts for section in part.sections]
-    assert texts == [f"Tighten bolt {n}." for n in range(45)]
-    assert await site.read("long%20guide%231.html#s44") == parts[2]
+    assert texts == [f"# Assembly\n\n{steps[0]}", *steps[1:]]
+    assert await site.read("long%20guide%231.html#s249") == parts[2]
+
+
+async def test_an_anchor_fetches_only_its_part(tmp_path, serve):
+    body = "".join(f'<h2 id="s{n}">Step</h2><p id="p{n}">{"Turn. " * 100}' for n in range(900))
+    host = serve(index_site(tmp_path, {"a.html": html_page("Long", body)}))
+    part = await Site(f"{host.url}pagehand/").read("a.html#p700")
+    assert "a.html#s700" in [section.url for section in part.sections]
+    assert len([path for path in host.requests if "/text-" in path]) <= 2
+    assert len(list(tmp_path.glob("pagehand/index-*/text-*"))) > 20
+
+
+@pytest.mark.parametrize("holder", ["<p>A fine {}.</p>", "<h2>The {0}</h2><p>A {0}, a fine {0}."])
+async def test_the_only_passage_with_both_of_two_common_words_is_found(tmp_path, holder):
+    pages = {
+        f"{word}/{n}.html": html_page(f"{word} {n}", f"<h2>Item</h2>{holder.format(word)}" * 100)
+        for word in ("waterproof", "jacket")
+        for n in range(45)
+    }
+    text = "<p>For long walks in the hills, in any season, take this waterproof jacket with you."
+    site = open_site(index_site(tmp_path, pages | {"z/z/both.html": html_page("Storm", text)}))
+    assert (await urls(site, "waterproof jacket"))[0] == "z/z/both.html"
 
 
 async def test_a_query_fetches_few_files_and_none_twice(tmp_path, serve):
@@ -202,9 +233,10 @@ async def test_a_query_fetches_few_files_and_none_twice(tmp_path, serve):
 async def test_a_redeploy_is_followed(tmp_path, serve):
     host = serve(index_site(tmp_path, PAGES))
     site = Site(f"{host.url}pagehand/")
-    assert await urls(site, "family") == ["index.html"]
-    index_site(tmp_path, {"new.html": html_page("News", "<p>Zebras have arrived.</p>")})
-    assert await urls(site, "zebras arived") == ["new.html"]
+    assert await urls(site, "zebras") == []
+    index_site(tmp_path, {"index.html": html_page("News", "<p>Zebras join the family.</p>")})
+    [hit] = await site.search("family")  # Its passage is in a file that has gone.
+    assert hit.text == "Zebras join the family."
 
 
 @pytest.mark.parametrize(
@@ -212,7 +244,7 @@ async def test_a_redeploy_is_followed(tmp_path, serve):
     [
         ("<h1>Welcome</h1>", "damaged or missing"),
         ((503, {}, b""), "answered 503"),
-        ((200, {}, zlib.compress(b'{"version": 2}')), "another version"),
+        ((200, {}, zlib.compress(b'{"version": 0}')), "another version"),
     ],
 )
 async def test_a_bad_reply_is_named_and_not_remembered(built, serve, reply, cause):
@@ -230,7 +262,7 @@ async def test_search_answers_quote_and_link(built):
     agent = with_default_model(Agent(tools=site_tools(built)))
     result = await agent.run("max_upload_size")
     assert result.output.startswith(
-        "**[API \u203a Uploads](api.html#size)**\n\n> Raise max\\_upload\\_size for films."
+        "**[API \u203a Uploads](api.html#size)**\n\n> Raise `max_upload_size` for films."
     )
     assert (await agent.run("Who won the football match?")).output == NOTHING_FOUND
 
@@ -282,7 +314,7 @@ def test_the_command_answers_each_input_line(built, capsys, monkeypatch):
 def test_the_command_prints_no_control_characters(tmp_path, capsys):
     index_site(tmp_path, {"a.html": html_page("Colours", "<p>Red is \x1b[31m here.</p>")})
     assert main(["search", str(tmp_path), "red"]) == 0
-    assert capsys.readouterr().out == "Colours\na.html\n    Red is [31m here.\n"
+    assert capsys.readouterr().out == "Colours\na.html\n    Red is \\[31m here.\n"
 
 
 def test_the_command_needs_a_built_site(tmp_path, capsys):

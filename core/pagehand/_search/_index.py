@@ -5,9 +5,11 @@ from an error page. Passages are numbered through the site, page after page.
 
 - `meta.bin`: a `Meta`.
 - `words-N.bin`: one range of the sorted keys. A stem has an `Entry`, another form of a word has
-  its stem's key, and "/" plus a page's path has the page's number.
+  its stem's key, and "/" plus a page's path has where each of its parts starts and the last ends.
+  A page's first passage, "#" and an anchor has that anchor's part, unless it is the first. "~" plus
+  a letter has the words that start with it, most frequent first. A `name_key` has the first passage
+  of each section of that name.
 - `text-N.bin`: one range of the passages.
-- `spelling-X.bin`: the words that start with code point X, most frequent first.
 """
 
 import asyncio
@@ -18,8 +20,10 @@ from pathlib import Path
 from typing import Any, NamedTuple, TypedDict
 
 from .. import _http
+from ._markdown import outdented
+from ._words import name_key
 
-VERSION = 1
+VERSION = 2
 LARGEST_FILE = 20_000_000
 WEIGHT_OF_ONE_USE = 4  # Weights are stored as whole numbers.
 _FILES_KEPT = 400
@@ -40,7 +44,7 @@ class Meta(TypedDict):
     page_starts: list[int]  # each page's first passage, and then the number of passages
     listings: list[int]  # pages that are mostly links
     release_notes: list[int]
-    initials: str  # those that have a spelling file
+    aliases: dict[str, str]  # each linked folder, and the one that it leads to
     stop_words: dict[str, list[str]]  # by language, English first
     filler_words: list[str]  # count for less than others
 
@@ -48,7 +52,6 @@ class Meta(TypedDict):
 class Entry(NamedTuple):
     """Where a stem occurs. Numbers are stored as the gaps between them."""
 
-    passage_count: int  # also counts those that a very common stem does not list
     passage_gaps: list[int]
     passage_weights: list[int]
     label_gaps: list[int]  # pages with the stem in their title, path or incoming links
@@ -56,11 +59,22 @@ class Entry(NamedTuple):
 
 
 class Passage(NamedTuple):
+    """A page's Markdown is the `lead` and `body` of each of its passages."""
+
     path: str
     title: str
     anchor: str
     heading: str
-    text: str
+    lead: str  # the headings and the space before the body
+    opening: str  # what it needs to stand by itself: a tab's label, a table's header, a fence
+    body: str
+    closing: str
+
+    @property
+    def text(self) -> str:
+        label, gap, rest = self.opening.rpartition("\n\n")
+        text = label + gap + outdented(rest + self.body + self.closing)
+        return text or self.lead.rpartition("\n")[2].lstrip("# ")
 
 
 async def read_file(folder: str | Path, name: str) -> bytes:
@@ -80,7 +94,8 @@ async def read_file(folder: str | Path, name: str) -> bytes:
                 )
             return await response.read(LARGEST_FILE)
     except _http.NetworkError as error:
-        raise SearchError(
+        # A CDN's "not found" often lacks the headers that would let a page see it.
+        raise MissingFile(
             f"The search index did not load: {error}. Check the connection and try again."
         ) from error
 
@@ -118,10 +133,12 @@ class Index:
             word, found = found, await self.lookup(found)
         return (word.rstrip(), Entry(*found)) if found else None
 
+    async def sections_named(self, name: str) -> list[int]:
+        key = name_key(name)
+        return (key and await self.lookup(key)) or []
+
     async def words_starting(self, initial: str) -> list[str]:
-        if initial not in self.meta["initials"]:
-            return []
-        return list(await self._file(f"spelling-{ord(initial):x}"))
+        return await self.lookup(f"~{initial}") or []
 
     async def passage(self, number: int) -> Passage:
         firsts = self.meta["first_passages"]

@@ -75,7 +75,7 @@ async def _resolve(term: Term, index: Index) -> None:
         term.guessed = found is not None
     if found:
         term.stem, entry = found
-        term.passage_count = entry.passage_count
+        term.passage_count = len(entry.passage_gaps)
         term.passages = _unpacked(entry.passage_gaps, entry.passage_weights)
         term.labels = _unpacked(entry.label_gaps, entry.label_weights)
         for number, weight in term.passages.items():

@@ -7,11 +7,13 @@ from collections import defaultdict
 from itertools import pairwise
 
 from ._index import WEIGHT_OF_ONE_USE, Index, Passage
+from ._markdown import plain_text
 from ._query import Term, rarity
 from ._words import fold, is_unspaced
 
 _SATURATION = WEIGHT_OF_ONE_USE
 _LABEL_SHARE = 0.5
+_NAME_SHARE = 0.5
 _PHRASE_SHARE = 0.25
 _PHRASE_GAP_CHARS = 16
 _DEMOTED = 0.5
@@ -39,6 +41,9 @@ async def rank(
     scores = _word_scores(terms, index)
     if nearest:
         scores = _with_meaning(scores, nearest, index)
+    # A heading that is the question, word for word, is about it, whatever the rest of its page is.
+    named, best = await index.sections_named(question), max(scores.values(), default=1)
+    scores |= {number: scores.get(number, 0) + _NAME_SHARE * best for number in named}
     scores = {number: score * prior(number) for number, score in scores.items()}
 
     # The index has no positions, so word order counts only among those fetched for showing.
@@ -85,9 +90,7 @@ def _with_meaning(
 
 def _page_scores(term: Term, index: Index) -> dict[int, float]:
     usual_length = index.passage_count / index.page_count
-    unlisted = term.passage_count / max(len(term.passages), 1)
-    page_count = min(round(len(term.pages) * unlisted), index.page_count)
-    worth = term.importance * rarity(page_count, index.page_count)
+    worth = term.importance * rarity(len(term.pages), index.page_count)
     scores: dict[int, float] = defaultdict(float)
     for page, weight in term.pages.items():
         length = 0.25 + 0.75 * len(index.passages_of(page)) / usual_length
@@ -100,7 +103,7 @@ def _page_scores(term: Term, index: Index) -> dict[int, float]:
 
 def _phrase_score(terms: list[Term], passage: Passage) -> float:
     """Rewards neighbours in the question that are near each other in the passage too."""
-    text = fold(f"{passage.heading} {passage.text}")
+    text = fold(f"{passage.heading} {plain_text(passage.text)}")
     typed = [(term, places(term, text)) for term in terms if term.whole and term.stem]
     score = 0.0
     for (first, firsts), (second, seconds) in pairwise(typed):

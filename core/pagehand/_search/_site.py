@@ -3,18 +3,19 @@
 import asyncio
 import json
 from collections.abc import Awaitable, Callable, Sequence
+from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 from urllib.parse import quote, unquote, urlsplit
 
 from ._excerpt import excerpt
 from ._index import Index, MissingFile, Passage, SearchError, read_file
+from ._markdown import outdented
 from ._query import Term, terms_of
 from ._rank import rank
 from ._topic import is_on_topic
 
 LONGEST_QUESTION = 4_000
-PASSAGES_PER_PART = 16  # Fits the default limit on a tool's result.
 
 Nearest = Callable[[str, str], Awaitable[str | None]]
 """Takes a question and an index's name. Gives JSON `[[passage, cosine], ...]`, or None for now."""
@@ -30,7 +31,7 @@ class Hit(NamedTuple):
 
 
 class Part(NamedTuple):
-    """A stretch of a page, by section."""
+    """A stretch of a page, by section. Joined by blank lines, their texts are its Markdown."""
 
     sections: list[Hit]
     number: int
@@ -84,28 +85,29 @@ class Site:
         return dict(json.loads(await self._nearest(question, index.name) or "[]"))
 
     async def _read(self, url: str, part: int | None, index: Index) -> Part | None:
-        page = await self._page(url, index)
-        if page is None:
+        starts = await self._part_starts(url, index)
+        if starts is None:
             return None
-        numbers = index.passages_of(page)
-        count = -(-len(numbers) // PASSAGES_PER_PART)
+        count = len(starts) - 1
         if part is None:
-            part = 1
-            if anchor := unquote(url.partition("#")[2]):
-                anchors = [p.anchor for p in await asyncio.gather(*map(index.passage, numbers))]
-                part += anchors.index(anchor) // PASSAGES_PER_PART if anchor in anchors else 0
+            anchor = unquote(url.partition("#")[2]) if count > 1 else ""
+            part = (anchor and await index.lookup(f"{starts[0]}#{anchor}")) or 1
         if not 1 <= part <= count:
             return Part([], part, count)
-        wanted = numbers[(part - 1) * PASSAGES_PER_PART : part * PASSAGES_PER_PART]
-        sections: list[Hit] = []
-        for hit in map(self._hit, await asyncio.gather(*map(index.passage, wanted))):
-            if sections and sections[-1][:2] == hit[:2]:
-                sections[-1] = sections[-1]._replace(text=f"{sections[-1].text}\n{hit.text}")
-            else:
-                sections.append(hit)
-        return Part(sections, part, count)
+        # A page with nothing but its template has that.
+        numbers = range(starts[part - 1], max(starts[part], starts[0] + 1))
+        passages = await asyncio.gather(*map(index.passage, numbers))
+        runs = groupby(passages, lambda passage: (passage.anchor, passage.heading))
+        return Part([self._section(list(run)) for _, run in runs], part, count)
 
-    async def _page(self, url: str, index: Index) -> int | None:
+    def _section(self, passages: list[Passage]) -> Hit:
+        first, *rest = passages
+        headings = first.lead.strip("\n> ")
+        text = first.body + "".join(each.lead + each.body for each in rest) + passages[-1].closing
+        text = f"{headings}\n\n{text}" if headings else outdented(first.opening + text)
+        return self._hit(first)._replace(text=text.strip("\n"))
+
+    async def _part_starts(self, url: str, index: Index) -> list[int] | None:
         """Hosts serve one file under several addresses, and models shorten them."""
         try:
             address, root = urlsplit(url), urlsplit(self._root)
@@ -114,9 +116,12 @@ class Site:
         if address.netloc not in ("", root.netloc):
             return None
         path = unquote(f"{address.path}/".removeprefix(root.path)).strip("/")
-        for ending in ("", "/index.html", ".html", "/index.htm", ".htm"):
-            if (page := await index.lookup("/" + f"{path}{ending}".lstrip("/"))) is not None:
-                return int(page)
+        for link, folder in index.meta["aliases"].items():
+            if f"{path}/".startswith(link):
+                path = f"{folder}{path[len(link) :]}".rstrip("/")
+        for ending in ("", "/index.html", ".html", "/index.htm", ".htm", "/index.xhtml"):
+            if starts := await index.lookup("/" + f"{path}{ending}".lstrip("/")):
+                return list(starts)
         return None
 
     def _hit(self, passage: Passage, terms: Sequence[Term] = ()) -> Hit:

@@ -19,6 +19,7 @@ _SIGNS = "\u0300-\u036f\u05b0-\u05bd\u064b-\u065f\u0900-\u0963\u0966-\u0dff"
 _RUN = rf"([{_UNSPACED}]+)"
 _WORD = rf"(?:--(?=\w))?[\w{_SIGNS}]+(?:[.-][\w{_SIGNS}]+)*"
 _ACCENTS = "(?<=[a-z\u03b1-\u03c9\u0435])[\u0300-\u036f]+|[\u05b0-\u05bd\u064b-\u0652]"
+_UNSEEN = "[\u00ad\u034f\u061c\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufe00-\ufe0f\ufeff]"
 _ENDING = rf"[{_HIRAGANA}]+|[{_HAN}][{_HIRAGANA}]?|.[{_HIRAGANA}]|[{_HIRAGANA}]."
 
 _HUMP = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
@@ -30,14 +31,16 @@ def tokens(text: str) -> Iterator[list[str]]:
 
     Scripts without spaces give overlapping pairs of characters, which needs no dictionary.
     """
-    runs = [text] if text.isascii() else re.split(_RUN, unicodedata.normalize("NFKC", text))
+    runs = [text]
+    if not text.isascii():
+        runs = re.split(_RUN, unicodedata.normalize("NFKC", re.sub(_UNSEEN, "", text)))
     for position, run in enumerate(runs):
         if position % 2:
             yield from ([run[i : i + 2]] for i in range(max(len(run) - 1, 1)))
             if len(run) > 1:
                 yield from ([character] for character in re.findall(f"[{_HAN}]", run))
         else:
-            for word in re.findall(_WORD, run.replace("\u00ad", "")):
+            for word in re.findall(_WORD, run):
                 if forms := _with_parts(word):
                     yield forms
 
@@ -55,8 +58,14 @@ def fold(text: str) -> str:
     """Without case and accents, which visitors often do not type."""
     if text.isascii():
         return text.lower()
-    bare = re.sub(_ACCENTS, "", unicodedata.normalize("NFKD", text.casefold()))
+    bare = re.sub(f"{_ACCENTS}|{_UNSEEN}", "", unicodedata.normalize("NFKD", text.casefold()))
     return unicodedata.normalize("NFC", bare).translate(_STROKES)
+
+
+def name_key(text: str) -> str | None:
+    """The index's key for a heading as a whole, small words included. One word needs none."""
+    words = re.findall(r"\w[\w+#]*", fold(text))
+    return "=" + " ".join(words) if len(words) > 1 else None
 
 
 def is_unspaced(word: str) -> bool:

@@ -8,6 +8,7 @@ from dataclasses import replace
 from os import PathLike, fspath
 from typing import Any
 
+from .._search import plain_text
 from ..session import (
     Delta,
     ModelError,
@@ -153,7 +154,7 @@ def _prompt(question: str, sources: Sequence[Source]) -> str:
     passages: list[str] = []
     shown = quote(sources)
     for source in (each for each in sources if quote([each]) in shown):
-        passage = f"{source.title}\n{source.excerpt}"[:PASSAGE_CHARS]
+        passage = f"{source.title}\n{plain_text(source.excerpt)}"[:PASSAGE_CHARS]
         if sum(map(len, passages)) + len(passage) <= PASSAGE_CHARS:
             passages.append(passage)
     text = "\n\n".join(passages)

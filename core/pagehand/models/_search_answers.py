@@ -8,7 +8,6 @@ from dataclasses import replace
 from urllib.parse import quote as quote_url
 
 from .._run.agent import Agent
-from .._search import blocks_of
 from ..session import (
     Delta,
     Message,
@@ -86,16 +85,15 @@ def _last_question(messages: Sequence[Message]) -> tuple[UserMessage, ToolResult
 
 
 def quote(sources: Sequence[Source]) -> str:
-    """The best passages as Markdown, each under its link. Nothing in a page becomes markup."""
+    """The best passages, each under its link. The site's excerpts are Markdown already."""
     first_of_each: dict[str, Source] = {}
     for source in sources:
         first_of_each.setdefault(source.url, source)
     quotes = []
     for source in list(first_of_each.values())[:_PASSAGES_QUOTED]:
-        blocks = [block if "\n" in block else _escape(block) for block in blocks_of(source.excerpt)]
-        lines = "\n\n".join(blocks).split("\n")
+        lines = re.split(r"\r\n?|\n", source.excerpt)
         link = f"**[{_escape(source.title)}]({quote_url(source.url, safe='%/:#?=@[]')})**"
-        quotes.append("\n".join([link, "", *(f"> {line}".rstrip() for line in lines)]))
+        quotes.append("\n".join([link, "", *(f"> {line}" if line else ">" for line in lines)]))
     return "\n\n".join(quotes)
 
 

@@ -1,5 +1,6 @@
 """Tools that search and read the site that the agent is on."""
 
+import re
 from os import PathLike
 from pathlib import Path
 
@@ -38,9 +39,8 @@ def site_tools(site: str | PathLike[str] | None = None) -> list[Tool]:
             hits = await the_site().search(query, RESULTS_SHOWN)
         except SearchError as error:
             raise ToolError(str(error)) from error
-        return _cited(
-            hits, "" if hits else "Nothing found on this site. Try its own terms, or fewer."
-        )
+        shown = [f"## {hit.title}\nURL: {hit.url}\n\n{hit.text}" for hit in hits]
+        return _cited(shown or ["Nothing found on this site. Try its own terms, or fewer."], hits)
 
     @tool(repeatable=True)
     async def read_page(url: str, part: int | None = None) -> Cited:
@@ -58,12 +58,20 @@ def site_tools(site: str | PathLike[str] | None = None) -> list[Tool]:
             raise Retry("This site has no such page. Use a URL that search_site returned.")
         if not found.sections:
             raise Retry(f"This page has parts 1 to {found.total}.")
-        return _cited(found.sections, f"Part {found.number} of {found.total}.")
+        shown = [_with_address(section) for section in found.sections]
+        return _cited([f"Part {found.number} of {found.total}.", *shown], found.sections)
 
     return [search_site, read_page]
 
 
-def _cited(hits: list[Hit], note: str) -> Cited:
-    shown = [f"## {hit.title}\nURL: {hit.url}\n{hit.text}" for hit in hits]
+def _with_address(section: Hit) -> str:
+    """Below its heading. One that has none here, as it goes on from earlier, is named anew."""
+    if headings := re.match(r"(?:#+ .*\n*)+", section.text):
+        rest = section.text[headings.end() :]
+        return f"{headings[0].rstrip()}\nURL: {section.url}\n\n{rest}".rstrip()
+    return f"In {section.title}\nURL: {section.url}\n\n{section.text}"
+
+
+def _cited(shown: list[str], hits: list[Hit]) -> Cited:
     sources = [Source(url=hit.url, title=hit.title, excerpt=hit.excerpt) for hit in hits]
-    return Cited("\n\n".join([note, *shown]).strip(), sources)
+    return Cited("\n\n".join(shown), sources)

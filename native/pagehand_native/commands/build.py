@@ -33,6 +33,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="PATTERN",
         help="leave pages out of the index, with a pattern as in .gitignore; may be repeated",
     )
+    parser.add_argument(
+        "--include",
+        action="append",
+        default=[],
+        metavar="PATTERN",
+        help="index these pages although .htaccess or robots.txt marks them as private",
+    )
+    parser.add_argument("--verbose", action="store_true", help="name every page that is left out")
 
 
 def run(args: argparse.Namespace) -> int:
@@ -46,10 +54,11 @@ def run(args: argparse.Namespace) -> int:
         offline=args.offline,
         semantic=args.semantic,
         exclude=args.exclude,
+        include=args.include,
     )
-    print(f"Wrote {args.site / 'pagehand'}. {build.summary()}")
+    print(f"Wrote {args.site / 'pagehand'}. {build.summary(None if args.verbose else 3)}")
     for wheel in build.manifest["requirements"]:
-        print(f"  with {Path(wheel).name}")
+        print(f"The agent needs {Path(wheel).name}")
     if args.offline:
         print(f"Wrote {args.site / 'pagehand-sw.js'}, which keeps the site for offline use.")
     if args.inject:
@@ -59,5 +68,6 @@ def run(args: argparse.Namespace) -> int:
     print("If the site has a Content-Security-Policy, it must allow this much")
     print("(with the CDN's origin in place of 'self', if pagehand/ is served from one):")
     print(f"  {build.content_security_policy()}")
+    print(f"See what was read from a page: pagehand read {shlex.quote(str(args.site))} PAGE")
     print(f"Try it: pagehand serve {shlex.quote(str(args.site))}")
     return 0

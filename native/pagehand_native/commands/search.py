@@ -2,13 +2,13 @@
 
 import argparse
 import json
-import re
 import sys
 import textwrap
 from collections.abc import Iterable
 from pathlib import Path
 
 from ..errors import UserError
+from ..printing import print_text
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -39,15 +39,9 @@ def run(args: argparse.Namespace) -> int:
                 print(json.dumps(results), flush=True)
             else:
                 shown = [f"{h.title}\n{h.url}\n{textwrap.indent(h.text, '    ')}" for h in hits]
-                print(_printable("\n\n".join(shown) or "Nothing found."))
+                print_text("\n\n".join(shown) or "Nothing found.")
     return 0
 
 
 def _input_lines() -> Iterable[str]:
     return (line.decode("utf-8-sig", "replace") for line in sys.stdin.buffer)
-
-
-def _printable(text: str) -> str:
-    """Without control characters, or any that the output's encoding lacks."""
-    text = re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", "", text)
-    return text.encode(sys.stdout.encoding, "replace").decode(sys.stdout.encoding)

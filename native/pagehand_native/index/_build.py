@@ -1,7 +1,9 @@
 """Building a site's index, and opening a built one."""
 
+import gc
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
@@ -10,11 +12,12 @@ from typing import Any
 from rich.console import Console
 from rich.progress import Progress
 
-from pagehand._search import Site
+from pagehand._search import Hit, Site
 
 from ..errors import UserError
+from ..reading import Omissions, find_pages, read_pages
 from ._folders import name_by_content
-from ._pages import html_files, is_garbled, read_pages
+from ._pages import indexed_pages
 from ._writer import Writer
 
 
@@ -26,45 +29,58 @@ class BuiltIndex:
     passages: int
     index: str
     semantic: dict[str, Any] | None
+    omissions: Omissions
 
 
+@contextmanager
+def _rare_collections() -> Iterator[None]:
+    """Indexing makes millions of objects that stay, and looking through them costs a fifth."""
+    thresholds = gc.get_threshold()
+    gc.set_threshold(200_000, 100, 100)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*thresholds)
+
+
+@_rare_collections()
 def build_index(
-    site: Path, out: Path, *, exclude: Iterable[str] = (), semantic: bool = False
+    site: Path,
+    out: Path,
+    *,
+    exclude: Iterable[str] = (),
+    include: Iterable[str] = (),
+    semantic: bool = False,
 ) -> BuiltIndex:
     """Index the pages below `site`, into folders in `out` that are named after their content."""
     if semantic:
         _need_extra("--semantic")
     console = Console(stderr=True)
     with Progress(console=console, transient=True, disable=not console.is_terminal) as progress:
-        paths = html_files(site, exclude)
-        if not paths:
+        files = find_pages(site, exclude, include)
+        if not files.paths and not files.omissions.pages:
             raise UserError(
-                f"{site} has no HTML page to index. Name the folder that your site generator "
-                "wrote, and check --exclude."
+                f"{site} has no HTML page to index. Name the folder that your site generator wrote."
             )
-        reading = progress.add_task("Reading pages", total=len(paths))
-        pages = read_pages(site, paths, lambda: progress.advance(reading))
+        task = progress.add_task("Reading pages", total=len(files.paths))
+        read = read_pages(site, files.paths, files.omissions, lambda: progress.advance(task))
+        pages = indexed_pages(read)
         if not pages:  # An agent may live on an empty page, and use only tools of its own.
             console.print("No page has text that may be indexed, so search will find nothing.")
-        if garbled := [page.path for page in pages if is_garbled(site, page)]:
-            console.out(
-                f"Search cannot read some characters in {len(garbled)} of the pages, such as "
-                f"{garbled[0]!r}. Save them as UTF-8, or name their encoding in <meta charset>.",
-                highlight=False,
-            )
         writer = Writer({page.language for page in pages})
         for page in progress.track(pages, description="Indexing"):
             writer.add(page)
         folder = out / "index"
         folder.mkdir(parents=True)
-        writer.write(folder)
+        writer.write(folder, files.aliases)
         index = name_by_content(folder)
         entry = None
         if semantic:
             from ._semantic import write_semantic
 
             entry = write_semantic(pages, index, out, progress)
-    return BuiltIndex(len(pages), sum(len(page.passages) for page in pages), index, entry)
+    passages = sum(len(page.cuts) for page in pages)
+    return BuiltIndex(len(pages), passages, index, entry, files.omissions)
 
 
 def open_site(site: Path, root: str = "") -> Site:
@@ -82,8 +98,15 @@ def open_site(site: Path, root: str = "") -> Site:
     return Site(files, root=root, nearest=nearest_in(files, semantic))
 
 
+async def whole_page(site: Site, path: str) -> list[Hit]:
+    """Its sections, from all its parts. Empty if it is not indexed."""
+    first = await site.read(path, 1)
+    parts = [await site.read(path, n) for n in range(1, first.total + 1)] if first else []
+    return [section for part in parts if part for section in part.sections]
+
+
 def _need_extra(user: str) -> None:
-    if not all(map(find_spec, ("huggingface_hub", "numpy", "onnxruntime", "tokenizers"))):
+    if not all(map(find_spec, ("huggingface_hub", "onnxruntime", "tokenizers"))):
         raise UserError(
             f"{user} needs Pagehand's `semantic` extra. Install Pagehand again with it."
         )

@@ -1,27 +1,20 @@
-"""A site's folder as pages of passages, without what every page repeats."""
+"""Pages as the index takes them: their passages and parts, and what kind of page each is."""
 
 import posixpath
 import re
-from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Iterator
 from dataclasses import dataclass, field
-from pathlib import Path
 from urllib.parse import unquote
 
-from pathspec import GitIgnoreSpec
+from pagehand._search import plain_text
 
-from pagehand._search import Passage
-
-from ..errors import UserError
-from ..html_files import html_files_in
-from ._content import Content, content_of
+from .. import reading
 from ._languages import language_of
-from ._passages import passages_of
+from ._passages import Cut, passages_of
 
-LARGEST_PAGE = 50_000_000
+PART_CHARS = 14_000  # Fits the default limit on a tool's result.
+_ADDRESS_CHARS = 80  # What `read_page` adds to each section, besides its path and anchor.
 
-_NEVER_INDEXED = ("404.html", "/404/")
 _RELEASE_NOTES = re.compile(
     r"change[-_ ]?log|rel(ease)?[-_ ]?notes|what.?s[-_ ]?new|new[-_ ]features"
     r"|(^|/)(changes|releases?)([-_ ]v?\d|\.html|/v?\d|/index|$)",
@@ -35,111 +28,75 @@ class Page:
     path: str
     title: str
     language: str
-    passages: list[Passage]
-    contexts: list[str]  # For each passage, the heading above its own.
+    cuts: list[Cut]
+    texts: list[str]  # Each passage without its markup.
+    parts: list[int]  # Where each starts among the passages, and then where the last ends.
     is_listing: bool
     is_release_notes: bool
     link_texts: list[str] = field(default_factory=list)  # What other pages call this one.
 
 
-def html_files(site: Path, exclude: Iterable[str]) -> list[str]:
-    """Paths relative to the site, those nearest the root first."""
-    try:
-        excluded = GitIgnoreSpec.from_lines([*_NEVER_INDEXED, *exclude])
-    except ValueError as error:
-        raise UserError(f"{error}. Write --exclude patterns as in .gitignore.") from error
-    paths = [file.relative_to(site).as_posix() for file in html_files_in(site)]
-    kept = [path for path in paths if not excluded.match_file(path)]
-    if misnamed := next((path for path in kept if re.search("[\ud800-\udfff]", path)), None):
-        raise UserError(f"The name of {misnamed!a} in {site} is not UTF-8. Rename the file.")
-    return sorted(kept, key=lambda path: (path.count("/"), not path.endswith("index.html"), path))
-
-
-def read_pages(
-    site: Path, paths: list[str], on_page: Callable[[], None] = lambda: None
-) -> list[Page]:
-    contents = {}
-    with ThreadPoolExecutor(2) as pool:  # Parsing releases the GIL, so one page parses meanwhile.
-        for path, content in zip(paths, pool.map(_read, map(site.joinpath, paths)), strict=True):
-            on_page()
-            if content:
-                contents[path] = content
-    _drop_site_name(list(contents.values()))
-    _drop_repeated_blocks(list(contents.values()))
-    pages = {page.path: page for path in contents if (page := _page(path, contents[path])).passages}
+def indexed_pages(read: list[reading.Page]) -> list[Page]:
+    pages, links = {}, {}
+    while read:
+        last = read.pop()  # Its blocks take more memory than its passages.
+        links[last.path] = [link for b in last.blocks if "](" in b.text for link in _links(b.text)]
+        pages[last.path] = _page(last, links[last.path])
     for path, page in pages.items():
-        if not page.is_listing:
-            for target, text in set(_internal_links(path, contents[path])):
-                if target in pages and target != path:
-                    pages[target].link_texts.append(text)
-    return list(pages.values())
+        for text, address in set() if page.is_listing else set(links[path]):
+            target = _target(address, pages)
+            if target and target is not page:
+                target.link_texts.append(plain_text(text))
+    return list(reversed(pages.values()))
 
 
-def is_garbled(site: Path, page: Page) -> bool:
-    """Whether characters were lost in decoding. A page about Unicode may show U+FFFD on purpose."""
-    if not any("\ufffd" in passage.text for passage in page.passages):
-        return False
-    data = (site / page.path).read_bytes()
-    return data.decode(errors="ignore").encode() != data
+def _links(markdown: str) -> Iterator[tuple[str, str]]:
+    return ((text, address.partition("#")[0]) for text, address in reading.LINK.findall(markdown))
 
 
-def _read(file: Path) -> Content | None:
-    try:
-        if file.stat().st_size > LARGEST_PAGE:
-            raise UserError(
-                f"{file} is larger than {LARGEST_PAGE // 10**6} MB. Leave it out with --exclude."
-            )
-        return content_of(file.read_bytes())
-    except OSError as error:
-        raise UserError(
-            f"Cannot read {file}: {error.strerror}. Fix that, or leave it out with --exclude."
-        ) from error
-
-
-def _drop_site_name(contents: list[Content]) -> None:
-    pieces = [re.split(r"( [-|\u2013\u2014\u00b7\u00bb] )", content.title) for content in contents]
-    counts = Counter(piece for title in pieces for piece in {title[0], title[-1]})
-    for content, title in zip(contents, pieces, strict=True):
-        for end, rest in ((-1, title[:-2]), (0, title[2:])):
-            if rest and counts[title[end]] > max(1, len(contents) / 2):
-                content.title = "".join(rest)
-                break
-
-
-def _drop_repeated_blocks(contents: list[Content]) -> None:
-    """Text on most pages is the template's. One copy stays, since it may be the opening hours."""
-    counts = Counter(
-        block
-        for content in contents
-        for block in {block for section in content.sections for block in section.blocks}
-    )
-    repeated = {block for block, count in counts.items() if count > max(3, 0.6 * len(contents))}
-    seen: set[str] = set()
-    for content in contents:
-        for section in content.sections:
-            section.blocks = [block for block in section.blocks if block not in seen]
-            seen.update(repeated.intersection(section.blocks))
-
-
-def _page(path: str, content: Content) -> Page:
-    title = content.title[:200] or path
-    found = list(passages_of(path, title, content.sections))
+def _page(page: reading.Page, links: list[tuple[str, str]]) -> Page:
+    cuts = list(passages_of(page.path, page.title, page.blocks))
+    parts = _parts(cuts)
+    cuts += passages_of(page.path, page.title, page.template)
+    texts = [
+        plain_text(cut.passage.opening + cut.passage.body + cut.passage.closing) for cut in cuts
+    ]
+    linked = sum(len(text) for text, address in links if unquote(address) != page.path)
+    share = 0.45 if len(links) >= 500 else 0.6  # A book's index has its terms beside the links.
+    is_mostly_links = len(links) >= 10 and linked > share * sum(map(len, texts))
     return Page(
-        path,
-        title,
-        language_of(content.language, " ".join(passage.text for passage, _ in found[:4])),
-        passages=[passage for passage, _ in found],
-        contexts=[context for _, context in found],
-        is_listing=content.is_mostly_links or bool(_LISTING.search(path)),
-        is_release_notes=any(map(_RELEASE_NOTES.search, (path, title))),
+        page.path,
+        page.title,
+        language_of(page.language, " ".join(texts[:4])),
+        cuts,
+        texts,
+        parts,
+        is_listing=is_mostly_links or bool(_LISTING.search(page.path)),
+        is_release_notes=any(map(_RELEASE_NOTES.search, (page.path, page.title))),
     )
 
 
-def _internal_links(path: str, content: Content) -> Iterator[tuple[str, str]]:
-    folder = posixpath.dirname(path)
-    for address, text in set(content.links):
-        if address := re.split("[#?]", address)[0]:
-            target = posixpath.normpath(posixpath.join("/", folder, unquote(address)))
-            if not target.endswith((".html", ".htm")):
-                target = posixpath.join(target, "index.html")
-            yield target[1:], text
+def _parts(cuts: list[Cut]) -> list[int]:
+    """A part ends before a section, unless that would leave it less than half full."""
+    starts, sizes, section = [0], [0], 0
+    for number, (passage, _, _) in enumerate(cuts):
+        size = len(passage.lead) + len(passage.body)
+        if not number or passage[2:4] != cuts[number - 1].passage[2:4]:
+            section = number
+            size += _ADDRESS_CHARS + len(passage.path) + len(passage.anchor)
+        sizes.append(sizes[-1] + size)
+        if sizes[-1] - sizes[starts[-1]] > PART_CHARS and number > starts[-1]:
+            is_half_full = sizes[section] - sizes[starts[-1]] > PART_CHARS / 2
+            starts.append(section if is_half_full else number)
+    return [*starts, len(cuts)]
+
+
+def _target(address: str, pages: dict[str, Page]) -> Page | None:
+    """An address from the host's root may start with the site's base path."""
+    steps = unquote(address.partition("?")[0]).split("/")
+    for skipped in (1, 2, 3) if address.startswith("/") else (0,):
+        path = "/".join(steps[skipped:])
+        for name in (path, f"{path}.html", posixpath.join(path, "index.html")):
+            if name in pages and skipped < len(steps):
+                return pages[name]
+    return None

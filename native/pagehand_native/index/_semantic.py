@@ -46,9 +46,9 @@ def write_semantic(pages: list[Page], index: str, out: Path, progress: Progress)
         )
     model, tokenizer = _download("onnx/model_quantized.onnx"), _download("tokenizer.json")
     texts = [
-        f"{passage.title}. {passage.heading}. {passage.text}" if _is_embedded(page) else None
+        f"{page.title}. {cut.passage.heading}. {text}" if _is_embedded(page) else None
         for page in pages
-        for passage in page.passages
+        for cut, text in zip(page.cuts, page.texts, strict=True)
     ]
     vectors = _embed(texts, Encoder(model, tokenizer), progress)
 

@@ -20,6 +20,7 @@ class Options(Config):  # type: ignore[no-untyped-call]
     offline = config_options.Type(bool, default=False)
     semantic = config_options.Type(bool, default=False)
     exclude = config_options.ListOfItems(config_options.Type(str), default=[])
+    include = config_options.ListOfItems(config_options.Type(str), default=[])
 
 
 class PagehandPlugin(BasePlugin[Options]):  # type: ignore[no-untyped-call]

@@ -20,6 +20,7 @@ def setup(app: Sphinx) -> ExtensionMetadata:
     app.add_config_value("pagehand_offline", False, "")
     app.add_config_value("pagehand_semantic", False, "")
     app.add_config_value("pagehand_exclude", [], "")
+    app.add_config_value("pagehand_include", [], "")
     app.connect("build-finished", _build, priority=900)  # After those that write pages.
     return {"parallel_read_safe": True, "parallel_write_safe": True}
 
@@ -35,6 +36,7 @@ def _build(app: Sphinx, failure: Exception | None) -> None:
             offline=app.config.pagehand_offline,
             semantic=app.config.pagehand_semantic,
             exclude=app.config.pagehand_exclude,
+            include=app.config.pagehand_include,
         )
     except UserError as error:
         raise ExtensionError(f"pagehand: {error}") from None

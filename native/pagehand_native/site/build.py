@@ -12,6 +12,7 @@ from typing import Any
 from pagehand_native.assets import asset
 from pagehand_native.errors import UserError
 from pagehand_native.index import build_index
+from pagehand_native.reading import Omissions
 from pagehand_native.site import keys
 from pagehand_native.site.inject import inject_site
 from pagehand_native.site.local_models import connect_sources, pack_models
@@ -39,15 +40,18 @@ class Build:
     manifest: dict[str, Any]
     pages: int
     injected: int
+    omissions: Omissions
 
-    def summary(self) -> str:
+    def summary(self, examples: int | None = 3) -> str:
+        """With so many `examples` for each reason that something was left out, or None for all."""
         agent = self.manifest["agent"]
         answers = (
             f"The agent is {agent['module']}.py, whose source visitors can read."
             if agent
             else "With no agent file, visitors get search answers; `pagehand init` writes one."
         )
-        return f"Indexed {self.pages} page{'s' * (self.pages != 1)}. {answers}"
+        indexed = f"Indexed {self.pages:,} page{'s' * (self.pages != 1)}. {answers}"
+        return "\n".join([indexed, *self.omissions.report(examples)])
 
     def content_security_policy(self, files: str = "'self'") -> str:
         """The strictest policy that the widget runs under, with its files served from `files`."""
@@ -68,6 +72,7 @@ def build_site(
     offline: bool = False,
     semantic: bool = False,
     exclude: Sequence[str] = (),
+    include: Sequence[str] = (),
 ) -> Build:
     """Write SITE/pagehand/, whole or not at all, and only then change any page."""
     if not site.is_dir():
@@ -79,7 +84,7 @@ def build_site(
             runtime = _copy_part("runtime", out, "runtime.json")
             manifest = {"version": MANIFEST_VERSION, "runtime": runtime}
             manifest |= _pack_agent(agent_file, runtime, out)
-            index = build_index(site, out, exclude=exclude, semantic=semantic)
+            index = build_index(site, out, exclude=exclude, include=include, semantic=semantic)
             keys.check_index(out / index.index)
             manifest |= {"index": index.index, "semantic": index.semantic}
             manifest["entries"] = _copy_part("widget", out, "entries.json")
@@ -89,7 +94,7 @@ def build_site(
             manifest["build"] = content_hash(json.dumps([manifest, files_in(out)]).encode())
             (out / MANIFEST).write_text(json.dumps(manifest, separators=(",", ":")))
         place_worker(site, offline=offline)
-        return Build(manifest, index.pages, injected=inject_site(site) if inject else 0)
+        return Build(manifest, index.pages, inject_site(site) if inject else 0, index.omissions)
 
 
 def read_manifest(site: Path) -> dict[str, Any]:

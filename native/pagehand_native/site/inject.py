@@ -6,7 +6,7 @@ import re
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
-from selectolax.lexbor import LexborHTMLParser
+from turbohtml import parse
 
 from pagehand_native.html_files import html_files_in
 from pagehand_native.site.publish import replace_file
@@ -50,13 +50,13 @@ def inject_page(page: bytes, path: str) -> bytes:
     html = page.decode(encoding, "ignore")
     if not _WHOLE_PAGE.search(html):
         return page
-    tree = LexborHTMLParser(html)
+    tree = parse(html, positions=False)
     tags = ""
-    if not tree.css_first('script[src*="pagehand.js"]'):
-        base = tree.css_first("base[href]")
-        root = _way_to_root(posixpath.dirname(path), base.attributes["href"] if base else None)
+    if not tree.select_one('script[src*="pagehand.js"]'):
+        base = tree.select_one("base[href]")
+        root = _way_to_root(posixpath.dirname(path), base.attr("href") if base else None)
         tags += f'<script type="module" src="{root}pagehand/pagehand.js"></script>'
-    if not tree.css_first("pagehand-chat"):
+    if not tree.select_one("pagehand-chat"):
         tags += "<pagehand-chat></pagehand-chat>"
     at = len(html[: _end_of_body(html)].encode(encoding))
     return page[:at] + tags.encode(encoding) + page[at:]

@@ -10,7 +10,7 @@ import zlib
 from itertools import pairwise
 from pathlib import Path
 
-from pagehand._search import Passage
+from pagehand._search import Passage, plain_text
 from pagehand_native.errors import UserError
 
 SHORTEST_KEY = 16
@@ -72,7 +72,7 @@ def check_wheel(content: bytes, name: str) -> None:
 def check_index(folder: Path) -> None:
     for shard in folder.glob("text-*.bin"):
         passages = [Passage(*fields) for fields in json.loads(zlib.decompress(shard.read_bytes()))]
-        texts = [f"{p.title} {p.heading} {p.text}".encode() for p in passages]
+        texts = [f"{p.title} {p.lead} {p.body} {plain_text(p.body)}".encode() for p in passages]
         if key := find_key(b"\n".join(texts)):
             page = next(p.path for p, text in zip(passages, texts, strict=True) if key in text)
             remedy = (

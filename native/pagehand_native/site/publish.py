@@ -36,12 +36,12 @@ def one_build_at_a_time(site: Path) -> Iterator[None]:
 def staging(site: Path) -> Iterator[Path]:
     """An empty folder to build in. It is published if the block succeeds, and dropped if not."""
     live, staged = site / "pagehand", site / ".pagehand-staging"
-    earlier = _read_listing(live)
+    _check_is_ours(live)
     shutil.rmtree(staged, ignore_errors=True)  # What a killed build left.
     staged.mkdir()
     try:
         yield staged
-        _publish(staged, live, earlier)
+        _publish(staged, live)
     finally:
         shutil.rmtree(staged, ignore_errors=True)
 
@@ -71,14 +71,13 @@ def files_in(folder: Path) -> list[str]:
     return sorted(p.relative_to(folder).as_posix() for p in folder.rglob("*") if p.is_file())
 
 
-def _read_listing(live: Path) -> tuple[list[str], list[str]]:
-    """The files of the live build, and of the one before it."""
+def _check_is_ours(live: Path) -> None:
     if not live.exists() or not any(live.iterdir()):
-        return [], []
+        return
     try:
         listing = json.loads((live / LISTING).read_bytes())
         if listing["version"] == LISTING_VERSION:
-            return listing["files"], listing["previous"]
+            return
     except (FileNotFoundError, ValueError, KeyError, TypeError):
         pass
     raise UserError(
@@ -87,11 +86,13 @@ def _read_listing(live: Path) -> tuple[list[str], list[str]]:
     )
 
 
-def _publish(staged: Path, live: Path, earlier: tuple[list[str], list[str]]) -> None:
+def _publish(staged: Path, live: Path) -> None:
+    """Nothing of the last build stays: it may hold what the owner has since taken out.
+
+    A page that is open finds a file missing, and asks the manifest again.
+    """
     files = files_in(staged)
-    # Pages that are open still ask for the last build's files, so those stay for one more.
-    previous = earlier[1] if files == earlier[0] else sorted(set(earlier[0]) - set(files))
-    listing = {"version": LISTING_VERSION, "files": files, "previous": previous}
+    listing = {"version": LISTING_VERSION, "files": files}
     (staged / LISTING).write_text(json.dumps(listing))
     if not live.exists():
         staged.rename(live)
@@ -101,7 +102,7 @@ def _publish(staged: Path, live: Path, earlier: tuple[list[str], list[str]]) -> 
     for name in [LISTING, *(name for name in files if name not in stable), *stable]:
         (live / name).parent.mkdir(parents=True, exist_ok=True)
         (staged / name).replace(live / name)
-    for name in set(files_in(live)) - {LISTING, *files, *previous}:
+    for name in set(files_in(live)) - {LISTING, *files}:
         (live / name).unlink()
     for folder in sorted(live.rglob("*"), reverse=True):
         if folder.is_dir() and not any(folder.iterdir()):

@@ -1,0 +1,66 @@
+"""A site's words as stems, and each stem as a number, so that arrays can count them."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from itertools import chain, count
+
+import Stemmer
+
+from pagehand._search._words import LONGEST_WORD, fold, tokens
+
+from ._languages import STOP_WORDS
+
+_BETWEEN_WORDS = b""",:;!?()[]{}<>'"`/\\|=*&%$@^~"""
+_AS_SPACES = bytes.maketrans(_BETWEEN_WORDS, b" " * len(_BETWEEN_WORDS))
+
+
+class Vocabulary:
+    def __init__(self, languages: set[str]) -> None:
+        # Kept apart, since one language's stop word is another's subject: die, bin, os.
+        self.stop_words = {
+            language: fold(STOP_WORDS.get(language, "")).split()
+            for language in ("en", *sorted(languages))
+        }
+        self.stems: dict[str, str] = {}  # Of each form of a word.
+        self.numbers: dict[str, int] = defaultdict(count().__next__)  # Of each stem.
+        self.readers = {language: Reader(language, self) for language in self.stop_words}
+
+
+class Reader(dict[bytes, tuple[int, ...]]):
+    """The stems in each run of text between spaces. Sites repeat these, so each is split once."""
+
+    def __init__(self, language: str, vocabulary: Vocabulary) -> None:
+        self._stems, self._numbers = vocabulary.stems, vocabulary.numbers
+        self._stop_words = {*vocabulary.stop_words[language], *vocabulary.stop_words["en"]}
+        try:
+            self._stem = Stemmer.Stemmer(language, 0).stemWord
+        except (KeyError, UnicodeError):
+            self._stem = str
+
+    def __missing__(self, run: bytes) -> tuple[int, ...]:
+        if (bare := run.strip(b".")) != run:
+            return self.setdefault(run, self[bare])
+        text, numbers = run.decode(), []
+        for word in [text.lower()] if _is_plain(run) else chain.from_iterable(tokens(text)):
+            if (form := fold(word)) not in self._stop_words:
+                if form not in self._stems:
+                    self._stems[form] = fold(self._stem(word)) if word.isalpha() else form
+                numbers.append(self._numbers[self._stems[form]])
+        if not run.isascii() and len(text) > 24:  # A sentence with no spaces will not come again.
+            return tuple(numbers)
+        return self.setdefault(run, tuple(numbers))
+
+    def of(self, text: str) -> Iterator[int]:
+        return chain.from_iterable(
+            map(self.__getitem__, text.encode().translate(_AS_SPACES).split())
+        )
+
+    def of_heading(self, heading: str) -> set[int]:
+        """In a short heading a stop word can be the subject: "The with statement"."""
+        words = fold(heading).split()
+        keywords = [word for word in words if word in self._stop_words] if len(words) <= 3 else []
+        return {*self.of(heading), *map(self._numbers.__getitem__, keywords)}
+
+
+def _is_plain(run: bytes) -> bool:
+    return run.isalpha() and run[1:].islower() and len(run) <= LONGEST_WORD

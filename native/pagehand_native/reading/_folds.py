@@ -1,0 +1,133 @@
+"""Tabs, accordions and dialogs: what a reader can unfold, and the label that it goes under."""
+
+import re
+from itertools import islice
+from typing import TypeGuard
+from urllib.parse import unquote
+
+from turbohtml import Element, Node, Text
+
+from ._blocks import one_line
+from ._marks import MARK, mark_label
+
+_HIDDEN = """[hidden]:not([hidden=until-found]), dialog:not([open]),
+    :is(span, a, b, i, em)[style*=none]"""
+_DISPLAY_NONE = re.compile(r"display\s*:\s*none")
+_TABS = "[role=tab], label, button, [data-toggle=tab], [data-bs-toggle=tab], [class*=tab] > li"
+_CONTROL = "button, summary, label, [onclick], [aria-expanded], [role=button], [role=tab]"
+_TITLE = f"{_CONTROL}, h2, h3, h4, h5, h6, dt"
+_NAMES_ITS_TARGET = """aria-controls data-target data-bs-target data-tab href popovertarget
+    commandfor""".split()  # noqa: SIM905
+_FOLD_NAME = re.compile(r"accordion|collaps|faq|answer|panel|spoiler|toggle|expand|(\b|_)tab(?!le)")
+_TAB_NAME = re.compile(r"(?i)tab(?!le)|code-?group")
+
+
+def label_tabs(body: Element) -> None:
+    """Moves each label from its row of tabs to the panel that it shows."""
+    rows: dict[Node | None, list[Element]] = {}
+    for tab in body.select(_TABS):
+        item = tab.parent
+        if isinstance(item, Element) and item.tag == "li" and item.text.strip() == tab.text.strip():
+            tab = item
+        if tab.text.strip() and tab not in (row := rows.setdefault(tab.parent, []))[-1:]:
+            row.append(tab)
+    by_id = {each.attr("id"): each for each in body.select("[id]")} if rows else {}
+    for holder, tabs in rows.items():
+        if isinstance(holder, Element) and tabs and _is_row_of_tabs(holder, tabs):
+            panels = [
+                next(filter(None, map(by_id.get, _targets(tab, inside=True))), None) for tab in tabs
+            ]
+            if len(set(filter(None, panels))) < len(tabs):
+                panels = [*_panels_after(tabs)]
+            for tab, panel in zip(tabs, panels, strict=False):
+                if panel and panel != holder and panel not in holder.ancestors:
+                    mark_label(panel, one_line(tab.text))
+                    tab.decompose()
+
+
+def _is_row_of_tabs(holder: Element, tabs: list[Element]) -> bool:
+    around = [each for each in (tabs[0], holder, holder.parent) if isinstance(each, Element)]
+    names = [each.attr(name) or "" for each in around for name in ("class", "role")]
+    return bool(_TAB_NAME.search(" ".join(names))) and all(len(tab.text) < 200 for tab in tabs)
+
+
+def _panels_after(tabs: list[Element]) -> list[Element]:
+    """As many like elements as there are tabs: after them, or in what comes after them."""
+    count = len(tabs)
+    if count > 1 and _after(tabs[0], 1) != tabs[1:2]:
+        return []  # Each already stands before its own panel.
+    for last in islice([tabs[-1], *tabs[-1].ancestors], 4):
+        found = _after(last, count + 1)
+        if len(found) >= count > 1 and len({_look(each) for each in found[:count]}) == 1:
+            return found[:count]
+        if found:
+            return _panels_among(found, count)
+    return []
+
+
+def _panels_among(found: list[Element], count: int) -> list[Element]:
+    """Those that say they are panels, or else the children of a wrapper that has several."""
+    while len(marked := [each for each in found if each.matches("[role=tabpanel]")]) != count:
+        found = [each for each in found[0].children if _has_content(each)]
+        if len(found) != 1:
+            return found if len(found) == count else []
+    return marked
+
+
+def _look(element: Element) -> tuple[str, bool]:
+    return element.tag, bool(_FOLD_NAME.search(element.attr("class") or ""))
+
+
+def _after(node: Node, most: int) -> list[Element]:
+    return list(islice(filter(_has_content, node.next_siblings), most))
+
+
+def _has_content(node: Node) -> TypeGuard[Element]:
+    return isinstance(node, Element) and bool(node.text.strip() or node.select_one("img"))
+
+
+def _targets(control: Element, inside: bool = False) -> list[str]:
+    """The ids that it may open."""
+    controls = [control, *control.select("a, button")[:1]] if inside else [control]
+    named = " ".join(each.attr(name) or "" for each in controls for name in _NAMES_ITS_TARGET)
+    scripted = re.findall(r"""['"]#?([\w-]+)['"]""", control.attr("onclick") or "")
+    return [unquote(name.removeprefix("#")) for name in named.split()] + scripted
+
+
+def drop_hidden(body: Element) -> list[Element]:
+    """Takes out what is hidden with no way to unfold it, and returns that."""
+    hidden = [
+        each
+        for each in body.select(_HIDDEN)
+        if each.matches("[hidden], dialog") or _DISPLAY_NONE.search(each.attr("style") or "")
+    ]
+    controls = body.select(f"{_CONTROL}, [aria-controls], a[href^='#']") if hidden else []
+    opened = {name for control in controls for name in _targets(control)}
+    dropped = [each for each in hidden if each.attr("id") not in opened and not _unfolds(each)]
+    return [each.extract() for each in dropped]
+
+
+def _unfolds(hidden: Element) -> bool:
+    # A hidden `<main>` only waits for a script.
+    if hidden.matches(f"main, :has(main), {MARK}[label] > *, [role=tabpanel], [role=region]"):
+        return True
+    around = [hidden, hidden.parent] if hidden.tag != "dialog" else []
+    if any(isinstance(e, Element) and _FOLD_NAME.search(e.attr("class") or "") for e in around):
+        return hidden.tag != "a"
+    for neighbour, controls in (
+        (_beside(hidden, "previous_sibling"), _TITLE),
+        (_beside(hidden, "next_sibling"), "button, [aria-expanded]"),  # "Read more"
+    ):
+        if neighbour and (neighbour.matches(controls) or neighbour.select_one(_CONTROL)):
+            return True
+    return False
+
+
+def _beside(node: Node, direction: str) -> Element | None:
+    """The element next to it, unless text comes between."""
+    while (node := getattr(node, direction)) is not None:
+        if isinstance(node, Element):
+            return node
+        if isinstance(node, Text) and node.data.strip():
+            break
+    return None

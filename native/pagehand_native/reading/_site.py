@@ -1,0 +1,80 @@
+"""Every page of a site, read."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from ..errors import UserError
+from ._blocks import Block, Place, one_line
+from ._content import NEVER_SHOWN, Content, content_of
+from ._files import Omissions
+from ._parse import Unreadable, parse_page
+from ._styles import forget_sheets
+from ._template import settle_places, titles_of
+
+LARGEST_PAGE = 50_000_000
+
+
+@dataclass
+class Page:
+    """`template` is text around the content, such as a footer's, that no earlier page had."""
+
+    path: str
+    title: str
+    language: str
+    blocks: list[Block]
+    template: list[Block]
+
+
+def read_pages(
+    site: Path, paths: list[str], omissions: Omissions, on_page: Callable[[], None] = lambda: None
+) -> list[Page]:
+    forget_sheets()
+    contents = {}
+    for path in paths:
+        try:
+            contents[path] = _read(site, path)
+        except Unreadable as reason:
+            omissions.pages[str(reason)].append(path)
+        on_page()
+    by_language = defaultdict(list)
+    for content in contents.values():
+        by_language[content.language].append(content)
+    for group in by_language.values():
+        settle_places(group)
+    pages = []
+    titles = titles_of(list(contents.values()))
+    for (path, content), title in zip(contents.items(), titles, strict=True):
+        blocks = [block for block in content.blocks if block.place is Place.CONTENT]
+        template = [block for block in content.blocks if block.place is Place.TEMPLATE]
+        if not content.blocks:
+            omissions.pages["no text but navigation, or what scripts add"].append(path)
+            continue
+        pages.append(Page(path, title[:200] or path, content.language, blocks, template))
+        for gap in content.gaps:
+            omissions.parts[gap].append(path)
+    return pages
+
+
+def _read(site: Path, path: str) -> Content:
+    file = site / path
+    try:
+        if file.stat().st_size > LARGEST_PAGE:
+            raise UserError(
+                f"{file} is larger than {LARGEST_PAGE // 10**6} MB. Leave it out with --exclude."
+            )
+        return content_of(site, path)
+    except OSError as error:
+        raise UserError(
+            f"Cannot read {file}: {error.strerror}. Fix that, or leave it out with --exclude."
+        ) from error
+
+
+def unread_text(file: Path, read: str) -> Iterator[str]:
+    """Each distinct run of a page's text that is nowhere in what was `read` of it."""
+    tree, _ = parse_page(file.read_bytes(), is_xml=file.suffix.lower() == ".xhtml")
+    kept = "".join(read.split())
+    for text in dict.fromkeys(map(one_line, tree.remove(NEVER_SHOWN).strings)):
+        if any(map(str.isalnum, text)) and text.replace(" ", "") not in kept:
+            yield text

@@ -1,0 +1,31 @@
+"""`read_page` against Chromium, on a sample of real sites. `bench/reading.py` takes every page."""
+
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from tests.support import faithful
+from tests.support.indexed import index_site
+
+
+@pytest.mark.parametrize("name", faithful.SITES)
+def test_pages_are_read_as_chromium_shows_them(browser, tmp_path, name):
+    source = faithful.source_of(name, tmp_path)
+    if source is None:
+        pytest.skip(f"the {name} site is not on this machine")
+    built = index_site(tmp_path / "built", source=source)
+    found = faithful.compare_site(browser, name, source, built, sample=12)
+    assert len(found) >= 8
+    assert [page for page in found if not page.is_faithful] == []
+    if name == "Python":
+        with ThreadPoolExecutor(1) as pool:  # Playwright holds this thread's event loop.
+            ranks = pool.submit(faithful.faq_ranks, source, built).result()
+        assert len(ranks) == 80
+        assert sum(rank <= 3 for rank in ranks.values()) >= 76
+
+
+def test_the_comparison_notices_each_kind_of_loss():
+    shown = {"text": "Tea Hot and sweet", "headings": ["Tea"], "labels": ["Next page"]}
+    assert faithful.compare(shown, "# Tea\n\nHot and sweet", "").is_faithful
+    for read in ("Tea\n\nHot and sweet", "# Tea\n\nHot", "# Tea\n\nHot and sweet. Next page"):
+        assert not faithful.compare(shown, read, "").is_faithful
