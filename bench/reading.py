@@ -26,7 +26,8 @@ def main(scratch, names):
             found = faithful.compare_site(browser, name, source, built)
             for each in (each for each in found if not each.is_faithful):
                 lost = each.lost_words.most_common(8)
-                print(f"  {each.path} {each.kept:.3f}", lost, each.lost_headings, each.navigation)
+                faults = lost, each.lost_headings[:8], each.navigation[:8]
+                print(f"  {each.path} {each.kept:.3f}", *faults)
             total = sum(each.word_count for each in found)
             kept = sum(each.kept * each.word_count for each in found) / total
             print(

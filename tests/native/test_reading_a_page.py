@@ -6,6 +6,7 @@ import re
 import pytest
 from markdown_it import MarkdownIt
 
+from pagehand._search import plain_text
 from pagehand_native.index._passages import PASSAGE_CHARS
 from tests.support.faithful import rendered
 from tests.support.reading import as_markdown, markdown_by_path, page_with, read_site, sections
@@ -58,6 +59,8 @@ ACCORDIONS = {
         <div aria-hidden="true">{ANSWER}</div>""",
     "script": f"""<div onclick="show('a')">{QUESTION}</div><hr>
         <div id="a" style="display:none">{ANSWER}</div>""",
+    "card": f"""<header><a href="#a" data-toggle="collapse">{QUESTION}</a></header>
+        <div id="a" class="collapse">{ANSWER}</div>""",
     "find in page": f'<h2>{QUESTION}</h2><div hidden="until-found">{ANSWER}</div>',
     "dialog": f'<button commandfor="a">{QUESTION}</button><hr><dialog id="a">{ANSWER}</dialog>',
 }
@@ -75,6 +78,11 @@ TABS = {
     "bootstrap": f"""<ul class="nav nav-tabs"><li><a data-toggle="tab" href="#b">Windows</a>
         <li><a data-toggle="tab" href="#a">Linux</a></ul>
         <div id="a">{LINUX}</div><div id="b">{WINDOWS}</div>""",
+    "pills": f"""<ul class="nav nav-pills"><li><a data-bs-toggle="pill" href="#a">Linux</a>
+        <li><a data-bs-toggle="pill" href="#b">Windows</a></ul>
+        <div id="a">{LINUX}</div><div id="b">{WINDOWS}</div>""",
+    "alpine": f"""<div><button @click="tab = 1">Linux</button><button @click="tab = 2">Windows
+        </button></div><div>{LINUX}</div><div>{WINDOWS}</div>""",
     "sphinx-design": f"""<div class="sd-tab-set"><input type="radio"><label>Linux</label>
         <div>{LINUX}</div><input type="radio"><label>Windows</label><div>{WINDOWS}</div></div>""",
 }
@@ -114,6 +122,16 @@ def test_every_generator_gives_the_same_passage(tmp_path, generator):
             '<section id="menu"><h2>Menu</h2>Soup.</section><aside>Shut.',
             "## Menu\n\nSoup.\n\nShut.",
         ),
+        ("<code>2<sup>31</sup>-1</code>", "`2^31-1`"),
+        ("<pre>x = <del>1</del><ins>2</ins></pre>", "```\nx = ~~1~~2\n```"),
+        ('<a href="#op">==</a>', "[==](p.html#op)"),
+        ('<p class="flex"><span>Tea</span><span class="line-through">2</span>', "Tea ~~2~~"),
+        ("<style>h2 small{display:block}</style><h2>Tea<small>hot</small></h2>", "## Tea hot"),
+        ('<div class="menu"><a href="#">Lobster bisque</a> $5</div>', "Lobster bisque $5"),
+        ('<header><h2 id="r"><a href="#r">Refunds</a></h2></header>Yes.', "## Refunds\n\nYes."),
+        ('<ul class="tab-list"><li>A<li>B</ul><p>C<p>D', "- A\n- B\n\nC\n\nD"),
+        ('<p>Text.<p>Next: <a rel="next" href="b.html">Beta</a>', "Text."),
+        ('<div class="toc"><a href="#a">1. Tea</a></div><h2 id="a">Tea</h2>Hot.', "## Tea\n\nHot."),
         ("<p>Public.</p><div hidden><article><h1>Draft</h1>", "Public."),
         ("<p>Public.</p><dialog><article><h1>Cookies</h1>", "Public."),
     ],
@@ -157,7 +175,7 @@ def test_code_is_what_a_reader_would_copy(tmp_path, html):
 @pytest.mark.parametrize("kind", ACCORDIONS)
 def test_a_folded_answer_comes_with_its_question(tmp_path, kind):
     [(_, heading, text)] = sections(tmp_path, ACCORDIONS[kind])
-    assert f"{heading}\n\n{text}".endswith(f"{QUESTION}\n\n{ANSWER}")
+    assert f"{heading}\n\n{plain_text(text)}".endswith(f"{QUESTION}\n\n{ANSWER}")
 
 
 @pytest.mark.parametrize("kind", TABS)
@@ -204,11 +222,49 @@ def cells_of(markdown):
             "<tr><th>A<th>B<tr><td><table><tr><th>k<th>l<tr><td>1<td>2</table><td>3",
             [["A", "B"], ["k: 1, l: 2", "3"]],
         ),
+        (
+            '<tr><th>A<th>B<th>C<tr><td><svg><title>Yes</title></svg><td><i class="fa fa-check">'
+            '</i><td><i class="x"></i> 3',
+            [["A", "B", "C"], ["Yes", "✓", "3"]],
+        ),
+        ("<tr><td><td>2023<td>2024<tr><td>A<td>1<td>2", [["", "2023", "2024"], ["A", "1", "2"]]),
+        (
+            "<tr><td>A<td>B<td>$9<tr><td>C<td>D<td>$8",
+            [[""] * 3, ["A", "B", "$9"], ["C", "D", "$8"]],
+        ),
         ('<tr><th>A<th>B<tr><td><svg aria-label="Yes"></svg><td>3', [["A", "B"], ["Yes", "3"]]),
     ],
 )
 def test_every_value_is_under_its_own_header(tmp_path, html, rows):
     assert cells_of(as_markdown(tmp_path, f"<table>{html}</table>")) == rows
+
+
+@pytest.mark.parametrize(
+    "html",
+    [
+        """<div role=table><div role=row><i role=columnheader>A</i><i role=columnheader>B</i></div>
+        <div><div role=row><i role=cell>1</i><i role=cell>2</i></div></div></div>""",
+        """<div class=summary-table><div class=table-header>A</div><div class=table-header>B</div>
+        <div>1</div><div>2</div></div>""",
+    ],
+)
+def test_what_is_drawn_as_a_table_is_one(tmp_path, html):
+    assert cells_of(as_markdown(tmp_path, html)) == [["A", "B"], ["1", "2"]]
+
+
+@pytest.mark.parametrize(
+    "part",
+    [
+        '<div id="m" role="dialog"><h3>Sizes</h3><p>Forty inches.</div>',
+        "<section><h2>Sizes</h2><h3><button aria-controls=a>M?</button></h3><p id=a hidden>Forty",
+        '<section><h2>Sizes</h2><ul><li><a href="m.html">Forty inches, which is M</a></ul>',
+        "<section><h2>Sizes</h2><blockquote>Forty inches.<footer>Our tailor</footer></blockquote>",
+        '<div>Sizes <a href="tel:40">Forty, forty, forty</a></div>',
+    ],
+)
+def test_content_beside_the_main_part_stays(tmp_path, part):
+    [markdown] = markdown_by_path(tmp_path, {"p.html": f"<main>Hats.</main>{part}"}).values()
+    assert re.search(r"(?s)Hats.*Sizes.*Forty", markdown)
 
 
 @pytest.mark.parametrize("seed", range(20))

@@ -68,6 +68,15 @@ def test_an_ignore_mark_holds_on_and_around_the_main_content(tmp_path, mark):
             ["index.html", "staff/open/a.html"],
         ),
         ({".htaccess": f'<Files "a.*">\n{LOGIN}</Files>'}, ["index.html", "staff/index.html"]),
+        ({"staff/.htaccess": "Order allow,deny\nAllow from 10.0.0.0/8"}, ["index.html"]),
+        ({"staff/.htaccess": "Order allow,deny\nAllow from all"}, list(THREE)),
+        ({"staff/.htaccess": "<RequireAll>\nRequire all granted\nRequire ip 10.1"}, ["index.html"]),
+        ({".htaccess": f'<If "%{{REQUEST_URI}} =~ m#^/staff#">\n{LOGIN}</If>'}, ["index.html"]),
+        (
+            {".htaccess": f"SetEnvIf Request_URI ^/staff/ a=1\n{LOGIN}Deny from env=a"},
+            ["index.html"],
+        ),
+        ({"robots.txt": "User-agent: Googlebot\nDisallow: /staff/"}, ["index.html"]),
         ({".htaccess": LOGIN}, list(THREE)),  # The index is behind the same login.
         ({"robots.txt": "User-agent: *\nDisallow: /staff/"}, ["index.html"]),
         (
@@ -136,6 +145,19 @@ def test_a_fact_that_pages_share_stays_on_each(tmp_path, holder):
     cakes = [f"<h1>Cake {n}</h1><p>Baked.{'<p>Contains nuts' * (n < 5)}" for n in range(6)]
     read = markdown_by_path(tmp_path, {f"{n}.html": holder.format(c) for n, c in enumerate(cakes)})
     assert ["Contains nuts" in markdown for markdown in read.values()] == [True] * 5 + [False]
+
+
+@pytest.mark.parametrize("fact", ["<aside>No nuts</aside>", '<p><a href="a.html">No nuts</a>'])
+def test_so_does_one_that_many_pages_have_in_a_box_or_a_link(tmp_path, fact):
+    files = {f"{n}.html": f"<h1>Cake {n}</h1><p>Baked.</p>{fact}" for n in range(25)}
+    assert all("No nuts" in markdown for markdown in markdown_by_path(tmp_path, files).values())
+
+
+async def test_contact_details_in_a_footer_are_found(tmp_path):
+    footer = '<footer><p>Open 9-5<p><a href="mailto:a@b.org">orders@bakery.example</a></footer>'
+    files = {f"{n}.html": f"<h1>Cake {n}</h1><p>Baked.</p>{footer}" for n in range(3)}
+    [hit] = await open_site(index_site(tmp_path, files)).search("orders")
+    assert "Open 9-5" in hit.text
 
 
 async def test_the_template_is_in_no_page_and_its_own_words_are_found_once(tmp_path):

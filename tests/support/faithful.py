@@ -39,10 +39,13 @@ class RealSite:
     prefix: str = "/"
 
 
+# A PostgreSQL chapter's list of its pages is most of what it shows, so that counts as content.
 SITES = {
     "Python": RealSite("python3.11/html", "div.body", "nav, .related, .sphinxsidebar"),
-    "PostgreSQL": RealSite("postgresql-doc-15/html", "body", ".navheader, .navfooter, .toc"),
-    "Docusaurus": RealSite("docusaurus", "main", "nav, .table-of-contents, footer", "/docu/"),
+    "PostgreSQL": RealSite("postgresql-doc-15/html", "body", ".navheader, .navfooter, .sect1 .toc"),
+    "Docusaurus": RealSite(
+        "docusaurus", ".main-wrapper", "nav, .table-of-contents, footer", "/docu/"
+    ),
     "VitePress": RealSite("vitepress", "main, .VPHome", "nav, .VPNav, .VPDocFooter", "/vp/"),
     "Material": RealSite("mkdocs-versions", "article", "nav", "/httpx/"),
     "Hugo": RealSite("hugo", ".post", "#TableOfContents, .links, .around"),
@@ -190,7 +193,7 @@ def compare_site(browser, name, source, built, sample=None):
         page.route(lambda url: not url.startswith(host.origin), lambda route: route.abort())
         for path in paths:
             markdown = pool.submit(read_page, built, quote(path))
-            page.goto(host.url + quote(path.removesuffix("index.html")))
+            page.goto(host.url + quote(re.sub(r"(^|/)index\.html$", r"\1", path)))
             if shown := page.evaluate(SHOWN, [site.content, site.navigation]):
                 found.append(compare(shown, markdown.result(), path))
         page.close()

@@ -7,17 +7,23 @@ from turbohtml import Element, Text
 from ._blocks import fenced, seen
 from ._styles import Styles
 
-_GUTTERS = ".linenos, .gutter, .line-numbers-wrapper, .hljs-ln-numbers"
+_GUTTERS = ".linenos, .gutter, .rouge-gutter, .line-numbers-wrapper, .hljs-ln-numbers"
 _LINE_NUMBERS = f"""{_GUTTERS}, .lineno, .linenr, .lnt, .ln, .line-number,
     .react-syntax-highlighter-line-number"""
 _NUMBERS = re.compile(r"[\s|:.]*\d[\d\s|:.]*")
 _NOT_INLINE_CODE = "a[href], br, div, p, li, pre, table, h2, h3"
+# Code holds only text, in which 2³¹ must not become 231.
+_SIGNS = {"sup": ("^", ""), "sub": ("_", ""), "del": ("~~", "~~"), "s": ("~~", "~~")}
 _LINES = "div, p, li, tr, .line, .code-line, [data-line]"
 _LANGUAGE = re.compile(r"(?:^|\s)(?:language-|lang-|highlight-(?:source-)?|sourceCode |src-)(\S+)")
 
 
 def tidy_code(body: Element, styles: Styles) -> None:
     """Makes each block of code a `<pre>` of plain text, without its line numbers."""
+    for each in body.select(", ".join(_SIGNS)):
+        if each.closest("pre, code") and not each.select_one("a[href]"):
+            before, after = _SIGNS[each.tag]
+            each.text = before + each.text + after
     for pre in body.select("pre"):
         _tidy_block(pre, styles)
     for block in body.select(f"div{styles.preformatted}, div.fragment:has(> div.line)"):
@@ -33,7 +39,7 @@ def _tidy_block(pre: Element, styles: Styles) -> None:
     if pre.select_one("h2, h3") and pre.select_one("p"):
         pre.tag = "div"  # It was never closed.
         return
-    pre.remove("button, script, style, svg, template, [hidden]")
+    pre.remove("button, script, style, svg, template, [hidden], .ttc")  # The last is a tooltip.
     if pre.text.lstrip()[:1].isdigit():
         unselectable = f"[style*=user-select], .select-none, {styles.unselectable}"
         _drop_numbers(pre, f"{_LINE_NUMBERS}, {unselectable}")

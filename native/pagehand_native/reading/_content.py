@@ -15,15 +15,15 @@ from ._frame import drop_frame
 from ._markdown import blocks_of
 from ._marks import mark_places
 from ._parse import Unreadable, parse_page
-from ._styles import STRUCK, Styles, styles_of
+from ._styles import styles_of
+from ._tables import FOR_SCREEN_READERS, mark_tables
 
 NEVER_SHOWN = """script, style, template, noscript, noembed, noframes, title, desc, metadata, defs,
     datalist, iframe, video, audio, canvas, rp"""
 _IGNORED = "[data-pagehand-ignore], [data-pagefind-ignore]"
 # Readings above a word would split it. The others are signs and helpers, not text.
 _NOT_TEXT = """rt, .material-icons, .material-symbols-outlined, .viewcode-link, .MathJax_Preview,
-    div[class*=language-] > span.lang"""
-_FOR_SCREEN_READERS = ".sr-only, .visually-hidden, .screen-reader-text"
+    .notable-traits,     div[class*=language-] > span.lang"""
 _COPY_BUTTON = re.compile(r"(?i)\bcopy\b|clipboard|copy-?(btn|button|code)")
 
 
@@ -60,13 +60,13 @@ def content_of(site: Path, path: str) -> Content:
         re.search("(?i)mathjax|katex", script.attr("src") or "") for script in tree.select("script")
     )
     mark_formulas(body, has_typesetter=has_typesetter)
+    mark_tables(body)
     _drop_non_text(body)
-    for each in body.select("div:is([role=heading], [role=table], [role=grid])"):
+    for each in body.select("div[role=heading]"):
         level = each.attr("aria-level") or ""
-        heading = f"h{level if level in list('123456') else 2}"
-        each.tag = heading if each.attr("role") == "heading" else "table"
+        each.tag = f"h{level if level in list('123456') else 2}"
     label_tabs(body)
-    _mark_struck(body, styles)
+    styles.apply_to(body)
     places, has_main = drop_frame(body, addresses)
     if any(hidden.text.strip() for hidden in drop_hidden(body)):
         gaps.append("with hidden text that nothing on the page unfolds")
@@ -90,18 +90,8 @@ def _check_wishes(tree: Document, root: Element, body: Element) -> None:
 
 
 def _drop_non_text(body: Element) -> None:
-    body.remove(f"{NEVER_SHOWN}, {_NOT_TEXT}")
+    body.remove(f"{NEVER_SHOWN}, {_NOT_TEXT}, {FOR_SCREEN_READERS}")
     for button in body.select("button:not([aria-expanded], [role=tab], :is(h2, h3, h4) *)"):
         names = [button.attr(name) or "" for name in ("class", "title", "aria-label")]
         if button.text.strip() in ("Copy", "Copy code") or _COPY_BUTTON.search(" ".join(names)):
             button.decompose()
-    for spoken in body.select(_FOR_SCREEN_READERS):
-        cell = spoken.closest("td, th")  # There it may be all that an icon says.
-        if cell is None or re.findall(r"\w+", cell.text) != re.findall(r"\w+", spoken.text):
-            spoken.decompose()
-
-
-def _mark_struck(body: Element, styles: Styles) -> None:
-    for each in body.select(f"[style*=line-through], {styles.struck}"):
-        if STRUCK.search(each.attr("style") or "") or each.matches(styles.struck):
-            each.wrap_children(Element("del"))

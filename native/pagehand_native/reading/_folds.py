@@ -13,13 +13,15 @@ from ._marks import MARK, mark_label
 _HIDDEN = """[hidden]:not([hidden=until-found]), dialog:not([open]),
     :is(span, a, b, i, em)[style*=none]"""
 _DISPLAY_NONE = re.compile(r"display\s*:\s*none")
-_TABS = "[role=tab], label, button, [data-toggle=tab], [data-bs-toggle=tab], [class*=tab] > li"
+_TABS = """[role=tab], label, button, a:is([data-toggle], [data-bs-toggle]),
+    [class*=tab] > :is(a[href^='#'], li[data-tab], li[onclick], li:has(> a[href^='#']))"""
 _CONTROL = "button, summary, label, [onclick], [aria-expanded], [role=button], [role=tab]"
 _TITLE = f"{_CONTROL}, h2, h3, h4, h5, h6, dt"
 _NAMES_ITS_TARGET = """aria-controls data-target data-bs-target data-tab href popovertarget
     commandfor""".split()  # noqa: SIM905
+_SAYS_WHAT_IT_IS = ("class", "role", "onclick", "@click")
 _FOLD_NAME = re.compile(r"accordion|collaps|faq|answer|panel|spoiler|toggle|expand|(\b|_)tab(?!le)")
-_TAB_NAME = re.compile(r"(?i)tab(?!le)|code-?group")
+_TAB_NAME = re.compile(r"(?i)tab(?!le|-?(pane|content|item)|bed-block)|pill|code-?group")
 
 
 def label_tabs(body: Element) -> None:
@@ -47,7 +49,7 @@ def label_tabs(body: Element) -> None:
 
 def _is_row_of_tabs(holder: Element, tabs: list[Element]) -> bool:
     around = [each for each in (tabs[0], holder, holder.parent) if isinstance(each, Element)]
-    names = [each.attr(name) or "" for each in around for name in ("class", "role")]
+    names = [each.attr(name) or "" for each in around for name in _SAYS_WHAT_IT_IS]
     return bool(_TAB_NAME.search(" ".join(names))) and all(len(tab.text) < 200 for tab in tabs)
 
 
@@ -58,6 +60,8 @@ def _panels_after(tabs: list[Element]) -> list[Element]:
         return []  # Each already stands before its own panel.
     for last in islice([tabs[-1], *tabs[-1].ancestors], 4):
         found = _after(last, count + 1)
+        if found and found[0].matches("p, ul, ol"):
+            break
         if len(found) >= count > 1 and len({_look(each) for each in found[:count]}) == 1:
             return found[:count]
         if found:

@@ -5,7 +5,8 @@ what is in doubt is marked as a margin, and `_template` decides once it has seen
 """
 
 import re
-from functools import lru_cache
+from collections.abc import Callable
+from functools import cache, lru_cache, partial
 
 from turbohtml import Element
 
@@ -13,22 +14,27 @@ from ._addresses import Addresses
 from ._blocks import Place
 
 Places = dict[Element, Place]
+_Test = Callable[[Element], bool]
 
 _MAIN = "main, [role=main]"
 _LIKE_MAIN = ("#main-content", "#content", "#main", "article")
 _NAVIGATION = """nav, search, [role=navigation], [role=search], [role=menubar], .navheader,
     .navfooter, .breadcrumb, .breadcrumbs, .skip-link, .sphinxsidebar, .theme-doc-footer,
     .theme-doc-toc-mobile"""
-_CONTROLS = "button, label, select, dialog, [role=dialog], [hidden]"
+_CONTROLS = "button, label, select, [hidden]"
+_DIALOG = "dialog, [role=dialog], .modal"
 _EDGES = "header, footer, [role=banner], [role=contentinfo]"
+_CONTACT = "a:is([href^='tel:'], [href^='mailto:'])"
+_HEADING = ":is(h2, h3, h4, h5, h6)"
 _MAY_BE_NAMED = ":is(div, ul, ol, dl, table, p, section):is([class], [id]), header, footer, aside"
 _NAME = re.compile(
     r"(?<![a-z])(?<!has-)(?<!with-)(?<!no-)(?:"
     r"(?P<navigation>(?:top|side|sub|main|page)?nav(?:bar|igation|path)?|breadcrumbs?|pagination"
-    r"|paginav|pager|prev-?next|edit-(?:link|page|this-page)|skip)"
-    r"|(?P<margin>side-?bar|footer|masthead|menu|toc|table-?of-?contents))(?![a-z])"
+    r"|paginav|pager|prev-?next|edit-(?:link|page|this-page)|skip-?(?:link|to|nav))"
+    r"|(?P<margin>side-?bar|footer|masthead|toc|table-?of-?contents)|(?P<box>menu))(?![a-z])"
 )
 _MOST_LINKS_IN_A_BAR = 12
+_LONGEST_CAPTIONS = 40  # "Next: , Previous: , Up:"
 
 
 def drop_frame(body: Element, addresses: Addresses) -> tuple[Places, bool]:
@@ -36,17 +42,21 @@ def drop_frame(body: Element, addresses: Addresses) -> tuple[Places, bool]:
     mains = [each for each in body.select(_MAIN) if each.text.strip()] or _like_main(body)
     around = {ancestor for main in mains for ancestor in main.ancestors}
     places: Places = dict.fromkeys(mains, Place.CONTENT)
+    is_contents = partial(_lists_the_page, addresses=addresses, text=cache(lambda: _squeezed(body)))
     for holder in around.difference(mains):
         if isinstance(holder, Element) and holder.closest("body") and not _is_in(holder, mains):
             for part in holder.children:
                 if isinstance(part, Element) and part not in around and part not in places:
-                    _place_outside(part, places)
+                    _place_outside(part, places, is_contents)
     for found in body.select(_NAVIGATION):
         if found not in around and not _holds_content(found):
             found.decompose()
+    for link in body.select("p > a:is([rel~=next], [rel~=prev])"):
+        if (line := link.closest("p")) and _unlinked(line) < _LONGEST_CAPTIONS:
+            line.extract()
     for found in body.select(_MAY_BE_NAMED):
         if (kind := _kind_of(found)) and found not in around and found not in mains:
-            _place_named(found, kind, places, addresses, has_main=bool(mains))
+            _place_named(found, kind, places, is_contents, has_main=bool(mains))
     return places, bool(mains)
 
 
@@ -64,42 +74,64 @@ def _like_main(body: Element) -> list[Element]:
     return []
 
 
-def _place_outside(part: Element, places: Places) -> None:
-    """Beside the main content there may be its title, or a box of facts."""
-    has_title = _has_title(part)
-    is_edge = part.matches(_EDGES) or part.select_one("footer") or "footer" in _names(part)
-    if not has_title and (part.matches(_CONTROLS) or (not is_edge and _is_links(part))):
+def _place_outside(part: Element, places: Places, is_contents: _Test) -> None:
+    """Beside the main content there may be its title, a box of facts, or more sections."""
+    has_footer = part.select_one("footer:not(:is(blockquote, figure, article, section) *)")
+    is_edge = part.matches(_EDGES) or has_footer or "footer" in _names(part)
+    is_section = not is_edge and (part.matches(_DIALOG) or part.select_one("h2"))
+    has_contact = part.select_one(_CONTACT)
+    if _has_title(part):
+        part.remove(f":is({_CONTROLS}):not({_HEADING} *, h1 *, :has(h1))")
+        places[part] = Place.MARGIN
+    elif is_section and not is_contents(part):
+        places[part] = Place.MARGIN
+    elif part.matches(_CONTROLS) or (_is_links(part) and not is_edge and not has_contact):
         part.decompose()
     else:
-        part.remove(f":is({_CONTROLS}):not(h1 *, :has(h1))")
-        places[part] = Place.TEMPLATE if is_edge and not has_title else Place.MARGIN
+        part.remove(f"{_CONTROLS}, {_DIALOG}")
+        places[part] = Place.TEMPLATE if is_edge else Place.MARGIN
 
 
 def _place_named(
-    found: Element, kind: str, places: Places, addresses: Addresses, *, has_main: bool
+    found: Element, kind: str, places: Places, is_contents: _Test, *, has_main: bool
 ) -> None:
     if _has_title(found) or not _is_links(found):
-        if not has_main and found.closest("article, section") is None:
+        if not has_main and kind != "box" and found.closest("article, section") is None:
             places[found] = Place.MARGIN
-        return
-    targets = [addresses.of(link.attr("href") or "") for link in found.select("a[href]")]
-    stays_on_page = all(to.partition("#")[0] in (addresses.page, "") for to in targets)
-    has_headings = found.select_one("h2, h3") and found.matches("section")
-    is_bar = kind == "navigation" and len(targets) <= _MOST_LINKS_IN_A_BAR
-    if (stays_on_page or is_bar) and not has_headings:
+    elif _is_bar(found, kind) or is_contents(found):
         found.decompose()
-    else:
+    elif kind != "edge" or found.closest("article, section") is None:
         places.setdefault(found, Place.MARGIN)
 
 
+def _is_bar(links: Element, kind: str) -> bool:
+    """A header or a footer is one only if it has nothing else: no title, date or fold."""
+    if len(links.select("a[href]")) > _MOST_LINKS_IN_A_BAR or links.select_one(_CONTACT):
+        return False
+    if kind == "edge":
+        is_bare = _unlinked(links) < 0.1 * _length(links)
+        return is_bare and not links.select_one(f"{_HEADING}, a[href^='#']")
+    return kind == "navigation" and not (links.tag == "section" and links.select_one("h2, h3"))
+
+
+def _lists_the_page(element: Element, addresses: Addresses, text: Callable[[], str]) -> bool:
+    """Whether it is a table of contents: links within the page, whose words the page has again."""
+    links = element.select("a[href]")
+    targets = {addresses.of(link.attr("href") or "").partition("#")[0] for link in links}
+    if not targets <= {addresses.page, ""} or element.select_one(f"{_HEADING} a[href]"):
+        return False
+    labels = [_squeezed(link).lstrip("0123456789.") for link in links[:9]]
+    return 2 * sum(text().count(label) > 1 for label in labels) > len(labels)
+
+
 def _kind_of(element: Element) -> str:
-    """Whether it is called "navigation", or only something that may be a "margin"."""
+    """Whether it is called "navigation", an "edge" or a "margin", or is only a "box"."""
     if named := _named(element.attr("class")):
         return named
     # An id may be made from a heading's words.
     if element.tag != "section" and (named := _named(element.attr("id"))):
         return named
-    return {"header": "navigation", "footer": "navigation", "aside": "margin"}.get(element.tag, "")
+    return {"header": "edge", "footer": "edge", "aside": "box"}.get(element.tag, "")
 
 
 @lru_cache(4096)
@@ -135,4 +167,8 @@ def _unlinked(element: Element) -> int:
 
 
 def _length(element: Element) -> int:
-    return len("".join(element.text.split()))
+    return len(_squeezed(element))
+
+
+def _squeezed(element: Element) -> str:
+    return "".join(element.text.split())

@@ -13,6 +13,7 @@ from ._styles import Styles
 
 _MARKS = {"b": "**", "strong": "**", "i": "*", "em": "*", "del": "~~", "s": "~~", "strike": "~~"}
 _SUBSCRIPTS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
+_SAYS_SOMETHING = re.compile(r"[^\W_]|[!$%&*-/:-@|~]").search  # A letter, or an operator.
 _NO_EXPONENTS = ("st", "nd", "rd", "th", "TM", "er", "e")
 
 
@@ -70,7 +71,7 @@ class InlineWriter:
         href = node.attr("href") or ""
         if name := node.attr("name"):
             self._ids.append(name)
-        if href.startswith("#") and not re.search(r"[^\W_]", node.text) and not node.find("img"):
+        if href.startswith("#") and not _SAYS_SOMETHING(node.text) and not node.find("img"):
             return  # The sign of a permalink, or the way back from a footnote.
         if type(before := node.previous_sibling) is Element and before.tag == "a":
             self._line.pieces.append(" ")

@@ -15,7 +15,7 @@ from ._formulas import tex_of
 from ._inline import InlineWriter
 from ._marks import MARK
 from ._styles import Styles
-from ._tables import data_rows, table_markdown
+from ._tables import ICON, data_rows, table_markdown
 
 _LONGEST_HEADING = 300
 _DEEPEST_LIST = 9
@@ -101,10 +101,7 @@ class _Writer(InlineWriter):
     def _cell(self, node: Element) -> list[Block]:
         level, blocks = self._level, self._apart(node)
         self._level = level
-        if not blocks and (named := node.select_one("[aria-label], [title]")):  # An icon.
-            name = named.attr("aria-label") or named.attr("title") or ""
-            return [Block("text", escape(one_line(name)))]
-        return blocks
+        return blocks or [Block("text", escape(one_line(node.attr(ICON) or "")))]
 
     def _list(self, node: Element) -> None:
         outer, self._number = self._number, _number(node, "start", 1) if node.tag == "ol" else None

@@ -11,10 +11,12 @@ from urllib.parse import quote, urlsplit
 from protego import Protego
 
 _WHOLE_SITE = re.compile(r"(?im)^([ \t]*disallow[ \t]*:)[ \t]*/?\*?[ \t]*(#.*)?$")
-_OPENS = re.compile(r"(?i)require all granted|satisfy any|allow from all")
-_CLOSES = re.compile(r"(?i)require (?!all granted|not )|deny from all")
+_CLOSES = re.compile(r"(?i)require (?!all granted|not )|deny from (all|env)|order allow, ?deny")
+_CRAWLERS = ("pagehand", "Googlebot")
 _NEEDS_LOGIN = re.compile(r"(?i)require (?!all |not |ip |host |env |expr |method )")
-_SECTION = re.compile(r"(?i)<(/?)(files|filesmatch|limit|limitexcept)\b\s*(~?)\s*\"?([^\">]*)")
+_SECTION = re.compile(r"(?i)<(/?)(files|filesmatch|limit|limitexcept|if)\b\s*(~?)\s*\"?([^\">]*)")
+_ADDRESS_TEST = re.compile(r"(?i)%\{REQUEST_URI\} (?:=~ m?|== )(\W)(.+?)\1")
+_ADDRESS_MARK = re.compile(r'(?i)SetEnvIf(?:NoCase)? Request_URI "?([^" ]+)"? (\w+)')
 
 
 class Privacy:
@@ -36,24 +38,20 @@ class Privacy:
         page = quote(path, errors="surrogateescape")
         forms = {page, re.sub(r"(^|(?<=/))index\.\w+$|\.html$", "", page)}
         addresses = (f"http://site{base}/{form}" for base in self._bases for form in forms)
-        if not all(self._robots.can_fetch(address, "pagehand") for address in addresses):
+        if not all(
+            self._robots.can_fetch(to, crawler) for to in addresses for crawler in _CRAWLERS
+        ):
             return "disallowed in robots.txt"
         return None
 
     def _is_guarded(self, path: str) -> bool:
         """The nearest rule decides. One for the whole site guards the index as well."""
-        *folders, name = path.split("/")
+        *folders, _ = path.split("/")
         for depth in range(len(folders), -1, -1):
-            lines = _lines_for(name, self._rules("/".join(folders[:depth])), only_named=not depth)
-            opens = [match[0].lower() for line in lines if (match := _OPENS.match(line))]
-            needs_login = any(map(_NEEDS_LOGIN.match, lines))
-            if any(map(_CLOSES.match, lines)):
-                # `Satisfy any` lets everyone in only beside `Allow from all`.
-                return not {"satisfy any", "allow from all"} <= {*opens} and (
-                    needs_login or "require all granted" not in opens
-                )
-            if "require all granted" in opens or {"satisfy any", "allow from all"} <= {*opens}:
-                return False
+            rules = self._rules("/".join(folders[:depth]))
+            lines = [line.lower() for line in _lines_for(path, rules, only_named=not depth)]
+            if (is_guarded := _verdict(lines)) is not None:
+                return is_guarded
         return False
 
     def _read_htaccess(self, folder: str) -> list[str]:
@@ -66,8 +64,25 @@ class Privacy:
         return [" ".join(line.split()) for line in text.splitlines()]
 
 
-def _lines_for(name: str, lines: list[str], *, only_named: bool) -> list[str]:
-    """Those that apply to reading a file of this name."""
+def _verdict(lines: list[str]) -> bool | None:
+    """Whether these rules keep a stranger out. None if they say nothing of that."""
+    is_closed = any(map(_CLOSES.match, lines))
+    needs_login = any(map(_NEEDS_LOGIN.match, lines))
+    if "allow from all" in lines and not any(line.startswith("deny from env") for line in lines):
+        if "satisfy any" in lines:
+            return False
+        is_closed = any(_CLOSES.match(line) for line in lines if not line.startswith("order"))
+    if "require all granted" in lines:
+        return needs_login or (is_closed and "<requireall>" in lines)
+    return is_closed or None
+
+
+def _lines_for(path: str, lines: list[str], *, only_named: bool) -> list[str]:
+    """Those that apply to reading this page."""
+    marks = [found.groups() for line in lines if (found := _ADDRESS_MARK.match(line))]
+    denied = [to for to, name in marks if f"deny from env={name}".lower() in map(str.lower, lines)]
+    if denied and not any(_matches(to, f"/{path}") for to in denied):
+        return []
     applying = []
     sections: list[bool] = []
     for line in lines:
@@ -75,19 +90,28 @@ def _lines_for(name: str, lines: list[str], *, only_named: bool) -> list[str]:
             if section[1]:
                 del sections[-1:]
             else:
-                sections.append(_applies(name, *section.groups()[1:]))
-        elif all(sections) and (sections or not only_named):
+                kind, tilde, argument = section.groups()[1:]
+                sections.append(_applies(path, kind.lower(), tilde, argument, not only_named))
+        elif all(sections) and (sections or denied or not only_named):
             applying.append(line)
     return applying
 
 
-def _applies(name: str, kind: str, tilde: str, argument: str) -> bool:
-    if kind.lower().startswith("limit"):
-        return ("GET" in argument.split()) == (kind.lower() == "limit")
-    if kind.lower() == "files" and not tilde:
-        return fnmatchcase(name, argument.strip())
+def _applies(path: str, kind: str, tilde: str, argument: str, in_a_folder: bool) -> bool:
+    if kind.startswith("limit"):
+        return ("GET" in argument.split()) == (kind == "limit")
+    if kind == "if":
+        test = _ADDRESS_TEST.search(argument)
+        # Of other conditions nothing is known, and a folder that has one is taken as guarded.
+        return _matches(test[2], f"/{path}") if test else in_a_folder
+    if kind == "files" and not tilde:
+        return fnmatchcase(posixpath.basename(path), argument.strip())
+    return _matches(argument.strip(), posixpath.basename(path))
+
+
+def _matches(pattern: str, text: str) -> bool:
     try:
-        return re.search(argument.strip(), name) is not None
+        return re.search(pattern, text) is not None
     except re.error:
         return True
 

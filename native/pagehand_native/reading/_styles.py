@@ -12,24 +12,37 @@ from turbohtml import Document, Element
 from ._addresses import Addresses
 
 _UNSELECTABLE = re.compile(r"user-select\s*:\s*none")
-STRUCK = re.compile(r"text-decoration(-line)?\s*:[^;]*line-through")
+_STRUCK = re.compile(r"text-decoration(-line)?\s*:[^;]*line-through")
 _PREFORMATTED = re.compile(r"white-space\s*:\s*pre\s*(;|!|$)")
 _SET_APART = re.compile(r"display\s*:\s*(block|flex|grid|list-item|table)")
 _SPREADS = re.compile(r"display\s*:\s*(inline-)?(flex|grid)")
 
 _LAST_CLASS = re.compile(r"\.((?:[\w-]|\\.)++)(?:\[[^\]]*\]|:where\([^)]*\))?$")
+_ENDS_IN_INLINE_TAG = re.compile(r"[ >](span|small|strong|b|em|time)$")
+_ENDS_IN_HOLDER_TAG = re.compile(r"[ >](li|p|div|a|h[1-6]|dt|summary)$")
 _COMMA = re.compile(r",(?![^(),]*(?:,[^(),]*)*\))")
 
 
 @dataclass(frozen=True, eq=False)
 class Styles:
-    """Selectors for what few rules say. For layout, which many do, only the names of classes."""
+    """Selectors for what few rules say. For layout, which many do, mostly names of classes."""
 
     unselectable: str
     struck: str
     preformatted: str
+    apart_tags: str
+    spreading_tags: str
     set_apart: frozenset[str]
     spreading: frozenset[str]
+
+    def apply_to(self, body: Element) -> None:
+        """Writes into the page what only a selector can find."""
+        for each in body.select(f"[style*=line-through], {self.struck}"):
+            if _STRUCK.search(each.attr("style") or "") or each.matches(self.struck):
+                each.wrap_children(Element("del"))
+        for selector, display in ((self.apart_tags, "block"), (self.spreading_tags, "flex")):
+            for each in body.select(selector):
+                each.attrs["style"] = f"{each.attr('style') or ''};display:{display}"
 
     def spacing(self, element: Element) -> tuple[str, str]:
         """What its layout puts around it and between its children: a space, or nothing."""
@@ -79,12 +92,17 @@ def _styles(sheets: tuple[str, ...]) -> Styles:
     def selectors(effect: re.Pattern[str]) -> list[str]:
         return [each for sheet in sheets for each in _selectors(sheet, effect)]
 
+    # Tailwind and Bootstrap often come from a CDN, where their sheets cannot be read.
+    spreading = [*selectors(_SPREADS), ".flex", ".d-flex", ".grid", ".inline-flex"]
+    apart = [*selectors(_SET_APART), ".flex", ".d-flex", ".block", ".d-block"]
     return Styles(
         unselectable=_any_of(selectors(_UNSELECTABLE)),
-        struck=_any_of(selectors(STRUCK)),
+        struck=_any_of([*selectors(_STRUCK), ".line-through, .text-decoration-line-through"]),
         preformatted=_any_of(selectors(_PREFORMATTED)),
-        set_apart=frozenset(_last_classes(selectors(_SET_APART))),
-        spreading=frozenset(_last_classes(selectors(_SPREADS))),
+        apart_tags=_any_of(list(filter(_ENDS_IN_INLINE_TAG.search, apart))),
+        spreading_tags=_any_of(list(filter(_ENDS_IN_HOLDER_TAG.search, spreading))),
+        set_apart=frozenset(_last_classes(apart)),
+        spreading=frozenset(_last_classes(spreading)),
     )
 
 

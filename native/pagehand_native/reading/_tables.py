@@ -10,34 +10,60 @@ from ._blocks import Block, code_span
 ROW = "tr, [role=row]"
 CELL = "td, th, [role=cell], [role=gridcell], [role=columnheader], [role=rowheader]"
 _HEADER = "th, [role=columnheader], [role=rowheader]"
-_GROUP = "thead, tbody, tfoot, [role=rowgroup]"
+FOR_SCREEN_READERS = ".sr-only, .visually-hidden, .screen-reader-text"
+ICON = "data-pagehand-icon"
+_ICON = f"""svg, i[class], span:is([aria-label], [title], [class*=icon], [class*=material-]),
+    img[title], {FOR_SCREEN_READERS}"""
+_SIGNS = dict.fromkeys(("check", "checkmark", "tick"), "✓")
+_SIGNS |= dict.fromkeys(("times", "xmark", "x", "cross", "close"), "✗")
 _LONGEST_CELL = 3_000
 _MOST_GROWTH = 30  # Spans repeat a cell's text, and a few bytes can span a million places.
 
 Row = list[Element]
 
 
+def mark_tables(body: Element) -> None:
+    """Makes a `<table>` of what is drawn as one, and notes what each cell's icon says."""
+    for table in body.select("div:is([role=table], [role=grid], .summary-table)"):
+        cells = [each for each in table.children if isinstance(each, Element)]
+        if width := sum(cell.has_class("table-header") for cell in cells):  # A CSS grid.
+            for start in range(0, len(cells), width):
+                table.append(row := Element("tr"))
+                for cell in cells[start : start + width]:
+                    cell.tag = "td" if start else "th"
+                    row.append(cell)
+        table.tag = "table"
+    for icon in body.select(_ICON):
+        if (holder := icon.closest(CELL)) and not holder.attr(ICON):
+            holder.attrs[ICON] = _meaning(icon)
+
+
+def _meaning(icon: Element) -> str:
+    if name := icon.attr("aria-label") or icon.attr("title") or icon.text.strip():
+        return name
+    names = re.split("[ _-]", icon.attr("class") or "")
+    return next((_SIGNS[name] for name in names if name in _SIGNS), "")
+
+
 def data_rows(table: Element) -> list[Row]:
     """Its cells by row. None of them if it only lays the page out, and is best read in order."""
-    rows = sorted(_rows_in(table), key=lambda row: row.matches("tfoot > *"))
-    cells = [found for row in rows if (found := _children(row, CELL))]
+    rows = sorted(_nearest(table, ROW), key=lambda row: row.matches("tfoot > *"))
+    cells = [found for row in rows if (found := list(_nearest(row, CELL)))]
     if table.attr("role") in ("presentation", "none") or max(map(len, cells), default=0) < 2:
         return []
     if any(cell.matches(f"{_HEADER}, thead td") for row in cells for cell in row):
-        return cells
+        return [] if table.select_one("h1, main, tbody td h2") else cells
     holds_a_page = table.select_one("h1, h2, h3, main") or any(
         len(cell.text) > _LONGEST_CELL for row in cells for cell in row
     )
     return [] if holds_a_page or len(cells) < 2 else cells
 
 
-def _rows_in(holder: Element) -> Iterator[Element]:
-    for child in _children(holder, f"{ROW}, {_GROUP}"):
-        yield from [child] if child.matches(ROW) else _rows_in(child)
-
-
-def _children(parent: Element, selector: str) -> list[Element]:
-    return [c for c in parent.children if isinstance(c, Element) and c.matches(selector)]
+def _nearest(holder: Element, selector: str) -> Iterator[Element]:
+    """Those within it, whatever wraps them, but not those within them."""
+    for child in holder.children:
+        if isinstance(child, Element) and child.tag != "caption":
+            yield from [child] if child.matches(selector) else _nearest(child, selector)
 
 
 def table_markdown(rows: list[Row], blocks_in: Callable[[Element], list[Block]]) -> str:
@@ -99,10 +125,9 @@ def _header_count(rows: list[Row], texts: dict[Element, str]) -> int:
     while count > 1 and len(rows[count - 1]) == 1:  # The title of the first group of rows.
         count -= 1
     # Unmarked, a first row of three or more names is still a header. Two are a key and its value.
-    is_names = len(rows[0]) > 2 and not any(
-        cell.tag == "th" or texts[cell][:1].isdigit() for cell in rows[0]
-    )
-    return count or int(is_names)
+    first = [texts[cell] for cell in rows[0]]
+    is_names = not first[0] or all(re.fullmatch(r"\D{0,29}[^\d.]", text) for text in first)
+    return count or int(len(first) > 2 and is_names and rows[0][0].tag != "th")
 
 
 def _cell_text(blocks: list[Block]) -> str:

@@ -58,8 +58,15 @@ def _in_doubt(content: Content) -> Iterator[tuple[Block, str, bool]]:
     for block in content.blocks:
         if block.place is not Place.CONTENT:
             yield block, plain_text(block.text), link_share(block.text) > _MOSTLY_LINKS
-        elif not content.has_main and block.kind == "text" and link_share(block.text) == 1:
+        elif not content.has_main and _may_be_navigation(block):
             yield block, plain_text(block.text), True
+
+
+def _may_be_navigation(block: Block) -> bool:
+    """A logo, a menu's item or a bar. One link in a paragraph may be a fact: "Gluten free"."""
+    if link_share(block.text) < 1:
+        return False
+    return bool(block.level == 1 or block.marker or len(LINK.findall(block.text)) > 1)
 
 
 def _is_menu(block: Block, is_links: bool) -> bool:
