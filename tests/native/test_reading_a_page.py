@@ -92,7 +92,7 @@ PARSER = MarkdownIt("commonmark").enable(["table", "strikethrough"])
 @pytest.mark.parametrize("generator", GENERATED)
 def test_every_generator_gives_the_same_passage(tmp_path, generator):
     pages, _ = read_site(tmp_path, {f"{name}.html": GENERATED[generator] for name in "abp"})
-    [(passage, _, _)] = pages["p.html"].cuts
+    [(passage, *_)] = pages["p.html"].cuts
     assert passage[:4] == ("p.html", "Guide", "setup", "Setup")
     assert passage.text.replace("**", "") == "Run it.\n\n```\nif a:\n    b()\n```"
 
@@ -303,6 +303,13 @@ def test_an_api_entry_is_a_section_that_ends_with_its_list(tmp_path):
         ("m.f", "m.f", "m.f(x)\n\nDoubles."),
         ("api", "API", "Afterword."),
     ]
+
+
+def test_a_heading_that_is_a_long_signature_stays_whole_and_is_named_with_its_class(tmp_path):
+    signature = f"get({', '.join(f'option{n}=None' for n in range(70))})"
+    body = f'<h3 id="web.Client.get">{signature}</h3><p>Sends it.'
+    assert as_markdown(tmp_path, body) == f"### {signature}\n\nSends it."
+    assert {heading for _, heading, _ in sections(tmp_path, body)} == {"web.Client.get"}
 
 
 def test_a_note_does_not_start_a_section(tmp_path):

@@ -44,7 +44,10 @@ SITES = {
     "Python": RealSite("python3.11/html", "div.body", "nav, .related, .sphinxsidebar"),
     "PostgreSQL": RealSite("postgresql-doc-15/html", "body", ".navheader, .navfooter, .sect1 .toc"),
     "Docusaurus": RealSite(
-        "docusaurus", ".main-wrapper", "nav, .table-of-contents, footer", "/docu/"
+        "docusaurus",
+        ".main-wrapper",
+        "nav, .table-of-contents, .footer, .theme-doc-footer",
+        "/docu/",
     ),
     "VitePress": RealSite("vitepress", "main, .VPHome", "nav, .VPNav, .VPDocFooter", "/vp/"),
     "Material": RealSite("mkdocs-versions", "article", "nav", "/httpx/"),

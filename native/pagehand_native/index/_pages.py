@@ -79,7 +79,7 @@ def _page(page: reading.Page, links: list[tuple[str, str]]) -> Page:
 def _parts(cuts: list[Cut]) -> list[int]:
     """A part ends before a section, unless that would leave it less than half full."""
     starts, sizes, section = [0], [0], 0
-    for number, (passage, _, _) in enumerate(cuts):
+    for number, (passage, *_) in enumerate(cuts):
         size = len(passage.lead) + len(passage.body)
         if not number or passage[2:4] != cuts[number - 1].passage[2:4]:
             section = number

@@ -26,6 +26,7 @@ _CUTS = re.compile(
     rf"|(?P<sentence>(?<=[.!?]) {_WORD}|(?<=[\u3002\uff01\uff1f]){_WORD})"
     rf"|(?P<space> {_WORD}|(?<=[^\W\x00-\u0dff]{{2}}){_WORD})"
 )
+_QUALIFIED = re.compile(r"[^\W\d]\w*(\.[^\W\d]\w*)+")
 _SPACES = re.compile(r"(?P<space> )")
 
 
@@ -35,6 +36,7 @@ class Cut(NamedTuple):
     passage: Passage
     context: str  # The heading above its own.
     ids: list[str]  # The anchors that lead into it.
+    starts_section: bool
 
 
 class _Piece(NamedTuple):
@@ -54,6 +56,7 @@ class _Section:
     anchor: str = ""
     rank: int = 0
     parent: "_Section | None" = None
+    is_named: bool = False  # And not the rest of one that others interrupted.
     lead: str = ""  # The Markdown of its heading.
     ids: list[str] = field(default_factory=list)
     pieces: list[_Piece] = field(default_factory=list)
@@ -69,13 +72,14 @@ def passages_of(path: str, title: str, blocks: list[Block]) -> Iterator[Cut]:
         if not section.pieces and (is_only_above or not lead):
             continue  # Its heading leads into the next section's first passage.
         context = section.parent.heading if section.parent else ""
-        for run in list(_runs(section.pieces)) or [[]]:
+        for number, run in enumerate(list(_runs(section.pieces)) or [[]]):
             body = "".join(piece.gap + piece.text for piece in run)
             opening, closing = (_opening(run[0]), run[-1].closing) if run else ("", "")
             gap = run[0].gap if run else ""
             own = (lead + gap, opening, body[len(gap) :], closing)
             ids += [name for piece in run for name in piece.ids]
-            yield Cut(Passage(path, title, section.anchor, section.heading, *own), context, ids)
+            passage = Passage(path, title, section.anchor, section.heading, *own)
+            yield Cut(passage, context, ids, section.is_named and not number)
             lead, ids = "", []
 
 
@@ -104,20 +108,27 @@ def _section_at(block: Block, parent: _Section) -> _Section:
     while parent.parent and parent.rank >= rank:
         parent = parent.parent
     whole = plain_text(block.text)
-    name = whole.partition("(")[0].strip() or whole if _is_signature(block, whole) else whole
-    section = _Section(name[:_LONGEST_HEADING], block.anchor or parent.anchor, rank, parent)
-    if section.heading == whole:
+    name = _name_in(whole, block)[:_LONGEST_HEADING]
+    section = _Section(name, block.anchor or parent.anchor, rank, parent, is_named=True)
+    if name == whole:
         section.lead, section.ids = f"\n\n{_heading(block)}", block.ids
-    else:  # A signature is worth quoting, and a heading that was never closed holds the text.
-        section.lead = (
-            f"\n\n{_heading(Block('heading', escape(section.heading), level=block.level))}"
-        )
+    elif block.kind == "heading":  # A signature is worth quoting, and so is a very long heading.
+        section.pieces += _pieces(block, "\n\n")
+    else:
+        section.lead = f"\n\n{_heading(Block('heading', escape(name), level=block.level))}"
         section.pieces += _pieces(Block("text", without_marker(block.text), ids=block.ids), "\n\n")
     return section
 
 
-def _is_signature(block: Block, text: str) -> bool:
-    return block.kind == "entry" and not text.endswith("?")
+def _name_in(heading: str, block: Block) -> str:
+    """Of an API's entry, the name with its class, which often only the anchor has."""
+    if _QUALIFIED.fullmatch(block.anchor):
+        own = block.anchor.rpartition(".")[2]
+        if own in re.findall(r"\w+", heading.partition("(")[0])[:5]:
+            return block.anchor
+    if block.kind == "entry" and not heading.endswith("?"):
+        return heading.partition("(")[0].strip() or heading
+    return heading
 
 
 def _heading(block: Block) -> str:

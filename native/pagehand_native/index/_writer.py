@@ -40,7 +40,7 @@ class Writer:
     def add(self, page: Page) -> None:
         stems, add = self._words.readers[page.language], self._in_passages.add
         in_title = set(stems.of(page.title))
-        for (passage, context, _), text in zip(page.cuts, page.texts, strict=True):
+        for (passage, context, *_), text in zip(page.cuts, page.texts, strict=True):
             number, used = self._passage_count, list(stems.of(text))
             add(number, used, WEIGHT_OF_ONE_USE / (0.6 + 0.4 * len(used) / _USUAL_PASSAGE_STEMS))
             add(number, in_title.union(stems.of(context)), WEIGHT_OF_ONE_USE / 2)
@@ -112,9 +112,8 @@ class Writer:
 
     def _names(self) -> dict[str, list[int]]:
         named = defaultdict(list)
-        passages = (cut.passage for page in self._pages for cut in page.cuts)
-        for number, passage in enumerate(passages):
-            if "#" in passage.lead and (key := name_key(passage.heading)):
+        for number, cut in enumerate(cut for page in self._pages for cut in page.cuts):
+            if cut.starts_section and (key := name_key(cut.passage.heading)):
                 named[key].append(number)
         return named
 
