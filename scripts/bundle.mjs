@@ -22,7 +22,6 @@ const BUNDLES = {
   },
   semantic: {
     entries: [{ name: "worker", file: "web/semantic/worker.js", stable: true }],
-    copy: ["node_modules/onnxruntime-web/dist/ort-wasm-simd-threaded.wasm"],
   },
   offline: {
     entries: [

@@ -1,19 +1,17 @@
 """The encoder in a browser: from another origin, under the strict policy, and only when wanted."""
 
-import asyncio
 import json
-import re
 import shutil
-from concurrent.futures import ThreadPoolExecutor
+import threading
 
 import pytest
 from playwright.sync_api import expect
 
-from pagehand_native.index._semantic import nearest_in
+from pagehand._search._encoder import Encoder
 from scripts.cache import ROOT
 from tests.support.indexed import BY_MEANING, index_site
 from tests.support.panel import Widget
-from tests.support.sites import PAGES, make_site
+from tests.support.sites import PAGES, html_page, make_site
 
 START = """
 import { SemanticSearch } from "./semantic/index.js";
@@ -21,7 +19,7 @@ const base = new URL("pagehand/", import.meta.url);
 const { semantic, index } = await (await fetch(new URL("manifest.json", base))).json();
 const show = () => { document.body.textContent = search.state; };
 window.search = new SemanticSearch(semantic, base, show);
-window.nearest = (question, name = index) => search.nearest(question, name);
+window.nearest = (question, name = index) => search.nearest(question, name, [[0, 1], [2, 3]], 0);
 show();
 """
 
@@ -62,27 +60,25 @@ def reach(page, state, action=None):
 
 
 def downloads(cdn):
-    return [path for path in cdn.requests if path.endswith(".bin")]
+    return [path for path in cdn.requests if path.endswith(".bin") and "/pieces-" not in path]
 
 
-def test_it_loads_after_a_question_agrees_with_cpython_and_is_kept(page, url, cdn, files, entry):
+def test_it_loads_when_woken_agrees_with_cpython_and_is_kept(page, url, cdn, files, entry):
     page.goto(url)
     reach(page, "idle")
-    assert page.evaluate("nearest('pictures')") is None
     assert not downloads(cdn)
 
-    reach(page, "ready", "asked")
-    on_cpython = nearest_in(files / "pagehand", entry)
+    reach(page, "ready", "wake")
+    on_cpython = Encoder(files / "pagehand", entry)
     for question in (BY_MEANING, "Où est le café? 猫", "backup " * 500):
-        found = dict(json.loads(page.evaluate("q => nearest(q)", question)))
-        with ThreadPoolExecutor() as elsewhere:  # Playwright occupies this thread's event loop.
-            reply = elsewhere.submit(asyncio.run, on_cpython(question, entry["index"])).result()
-        assert found == pytest.approx(dict(json.loads(reply)), abs=0.04)
-    assert page.evaluate("nearest('pictures', 'index-of-a-later-build/')") is None
+        found = dict(page.evaluate("q => nearest(q)", question))
+        wanted = on_cpython.nearest(question, [range(1), range(2, 3)])
+        assert found == pytest.approx(wanted, abs=0.001)
+    assert page.evaluate("nearest('pictures', 'index-of-a-later-build/')") == []
 
     page.reload()
     reach(page, "idle")
-    reach(page, "ready", "asked")
+    reach(page, "ready", "wake")
     assert len(downloads(cdn)) == len(entry["files"])
 
 
@@ -93,11 +89,11 @@ def test_a_metered_visitor_is_asked_first(page, url, cdn, connection):
     )
     page.goto(url)
     reach(page, "idle")
-    reach(page, "needs_consent", "asked")
+    reach(page, "needs_consent", "wake")
     reach(page, "idle", "decline")
     page.reload()
     reach(page, "idle")
-    assert page.evaluate("search.asked(), nearest('pictures')") is None
+    assert page.evaluate("nearest('pictures')") == []
     reach(page, "idle")
     assert not downloads(cdn)
 
@@ -107,27 +103,101 @@ def test_a_damaged_file_leaves_words_to_answer_and_is_fetched_again(page, url, c
     page.goto(url)
     reach(page, "idle")
     reach(page, "failed", "accept")
-    assert page.evaluate("nearest('pictures')") is None
+    assert page.evaluate("nearest('pictures')") == []
     cdn.overrides.clear()
-    reach(page, "ready", "asked")
-    assert len(downloads(cdn)) == len(entry["files"]) + 1
+    page.evaluate("search.asked()")
+    reach(page, "ready", "wake")
+    assert len(page.evaluate("nearest('pictures')")) == 2
 
 
-def test_the_widget_answers_by_words_until_the_encoder_is_there(page, serve, tmp_path):
-    host = serve(make_site(tmp_path, semantic=True), prefix="/docs/")
+@pytest.fixture(scope="module")
+def site(tmp_path_factory):
+    pages = PAGES | {"mail.html": html_page("Mail", "<p>Send the log to support.</p>")}
+    return make_site(tmp_path_factory.mktemp("meaning"), pages=pages, semantic=True)
+
+
+def is_ready(page):
+    """The encoder's worker says so once it has all its files."""
+    page.wait_for_function("window.encoderIsReady")
+
+
+@pytest.fixture
+def page(page):
+    page.add_init_script(
+        """const Plain = Worker;
+        window.Worker = class extends Plain {
+            constructor(...given) {
+                super(...given);
+                this.addEventListener("message", (e) => (window.encoderIsReady ||= e.data.ready));
+            }
+        };"""
+    )
+    return page
+
+
+def test_opening_the_panel_fetches_it_after_python_for_the_first_question(page, serve, site):
+    host = serve(site, prefix="/docs/")
+    widget = Widget(page).open(host.url)
+    is_ready(page)
+    kinds = [path.split("/")[3][:7] for path in host.requests if "/pagehand/" in path]
+    assert "runtime" not in kinds[kinds.index("encoder") :]
+    widget.send(BY_MEANING)
+    expect(widget.log.locator(".results a").first).to_have_text("Lantern")
+
+
+def test_a_late_encoder_adds_to_the_results_and_moves_none(page, serve, site):
+    host = serve(site)
+    released = threading.Event()
+    [layer] = site.glob("pagehand/encoder-*/layer-5.bin")
+    host.delays[layer.relative_to(site).as_posix()] = released
+    widget = Widget(page).open(host.url)
+    widget.send("send pictures to relatives")
+    first = widget.log.locator(".results a").first
+    expect(first).to_have_text("Mail")
+    first.focus()
+    place = first.bounding_box()
+    released.set()
+    expect(widget.log).to_contain_text("A search by meaning also found")
+    expect(widget.log).to_contain_text("sharing photographs with your family")
+    expect(first).to_be_focused()
+    assert first.bounding_box() == place
+    expect(widget.button("Stop")).to_have_count(0)
+    page.reload()
+    expect(widget.log).to_contain_text("sharing photographs with your family")
+
+
+def test_the_next_question_does_not_wait_for_a_late_encoder(page, serve, site):
+    host = serve(site)
+    [layer] = site.glob("pagehand/encoder-*/layer-5.bin")
+    host.delays[layer.relative_to(site).as_posix()] = released = threading.Event()
+    widget = Widget(page).open(host.url)
+    for question, answer in (("support log", "Send the log"), ("dashboard port", "7421")):
+        widget.send(question)
+        expect(widget.log).to_contain_text(answer)
+    released.set()
+
+
+def test_a_metered_visitor_has_words_until_they_agree(page, serve, site):
+    host = serve(site)
     page.add_init_script("Object.defineProperty(navigator, 'connection', {value: {saveData: 1}})")
     widget = Widget(page).open(host.url)
-    widget.send(BY_MEANING)
+    widget.send("Can relatives see pictures?")
     expect(widget.log).to_contain_text("Nothing found")
     assert not [path for path in host.requests if "/encoder-" in path]
-
-    with page.expect_request("**/vectors-*/*"):
-        widget.button("Download").click()
-    # Nothing shows when the encoder is ready, but each question waits a little for a stored one.
-    answers = widget.log.get_by_text(re.compile("Nothing found on this site for|sharing photo"))
-    for asked in range(1, 30):
-        widget.send(BY_MEANING)
-        expect(answers.nth(asked)).to_be_attached()
-        if "sharing photographs" in widget.log.inner_text():
-            break
+    widget.button("Download").click()
+    is_ready(page)
+    widget.send("Can relatives see pictures?")
     expect(widget.log).to_contain_text("sharing photographs with your family")
+
+
+def test_an_agent_that_never_searches_does_not_fetch_it(page, serve, tmp_path):
+    agent = """
+        from pagehand import Agent
+        from pagehand.testing import ScriptedModel
+        agent = Agent(model=ScriptedModel(["Fine."]))
+    """
+    host = serve(make_site(tmp_path, agent, semantic=True))
+    widget = Widget(page).open(host.url)
+    widget.send("Well?")
+    expect(widget.log).to_contain_text("Fine.")
+    assert not [path for path in host.requests if "/encoder-" in path]

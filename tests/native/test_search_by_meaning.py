@@ -1,14 +1,26 @@
-"""`--semantic` on CPython, with the real encoder."""
+"""Search by meaning on CPython, with the real encoder."""
 
 import json
+import os
+import socket
+import subprocess
+import sys
 
+import numpy as np
 import pytest
 
-from pagehand._search import Site
-from pagehand_native.errors import UserError
-from pagehand_native.index import _build, _semantic, open_site
+from pagehand import Agent
+from pagehand._search._encoder import Encoder
+from pagehand.models._search_answers import with_default_model
+from pagehand.tools import site_tools
+from pagehand_native.cli import main
+from pagehand_native.index import open_site
+from pagehand_native.meaning import _build, _vectors
+from pagehand_native.site import build_site
 from tests.support.indexed import BY_MEANING, index_site
-from tests.support.sites import PAGES, html_page
+from tests.support.sites import PAGES, html_page, write_files
+
+MANY = {f"{n}.html": html_page(f"Album {n}", "<p>Of a holiday.</p>") for n in range(40)}
 
 
 def semantic_entry(site):
@@ -17,41 +29,95 @@ def semantic_entry(site):
 
 @pytest.fixture(scope="module")
 def built(tmp_path_factory):
-    cache = tmp_path_factory.mktemp("cache")
+    cache, site = tmp_path_factory.mktemp("cache"), tmp_path_factory.mktemp("site")
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(_semantic, "user_cache_path", lambda *_, **__: cache)
-        yield index_site(tmp_path_factory.mktemp("site"), PAGES, semantic=True)
+        patch.setattr(_build, "user_cache_path", lambda *_, **__: cache)
+        assert main(["build", str(write_files(site, PAGES))]) == 0
+        yield site
 
 
-async def test_meaning_finds_what_words_do_not(built):
-    assert await Site(built / "pagehand").search(BY_MEANING) == []
+async def test_meaning_finds_what_words_do_not(built, tmp_path):
+    assert await open_site(index_site(tmp_path, PAGES)).search(BY_MEANING) == []
     site = open_site(built)
     assert (await site.search(BY_MEANING))[0].url == "index.html"
-    assert (await site.search("7421"))[0].url == "guide/admin.html#dashboard"
+    [port, *_] = await site.search("7421")
+    assert (port.url, port.weak) == ("guide/admin.html#dashboard", False)
     assert await site.search("Who won the football match?") == []
     assert await site.search("") == []
 
 
-def test_every_file_fits_a_cdn(built):
+async def test_the_tools_search_a_named_folder_by_meaning(built):
+    result = await with_default_model(Agent(tools=site_tools(built))).run(BY_MEANING)
+    assert "sharing photographs" in result.output
+
+
+def test_the_small_encoder_agrees_with_the_published_one(built):
+    texts = [BY_MEANING, "ModuleNotFoundError: No module named 'kiln'", "backups"]
+    small = Encoder(built / "pagehand", semantic_entry(built))
+    cosines = (
+        np.array([small.encode(text) for text in texts]) @ _vectors._Encoder(64).encode(texts).T
+    )
+    assert cosines.diagonal().min() > 0.95
+    assert cosines[~np.eye(3, dtype=bool)].max() < 0.5
+
+
+def test_a_site_of_11000_passages_costs_a_visitor_under_8_mb(built, tmp_path):
     entry = semantic_entry(built)
-    sizes = [(built / "pagehand" / file).stat().st_size for file in entry["files"]]
-    assert max(sizes) < 20_000_000
-    assert sum(sizes) == entry["bytes"]
+    assert sum((built / "pagehand" / f).stat().st_size for f in entry["files"]) == entry["bytes"]
+    _build._write_vectors(list(np.random.default_rng(0).normal(size=(11_000, 384))), tmp_path / "v")
+    vectors = sum(file.stat().st_size for file in tmp_path.glob("v-*/*"))
+    pieces = max(file.stat().st_size for file in built.glob(f"pagehand/{entry['pieces']}*"))
+    assert entry["bytes"] + vectors + 30 * pieces < 8_000_000
 
 
 def test_an_edit_embeds_only_what_changed_and_keeps_the_encoders_address(built, tmp_path, capsys):
     pages = {**PAGES, "new.html": html_page("News", "<p>Films can be shared too.</p>")}
     index_site(tmp_path, pages, semantic=True)
-    assert "Embedding 1 new passages of 4." in capsys.readouterr().err
+    assert "Embedding 1 new passages." in capsys.readouterr().err
     assert semantic_entry(tmp_path)["worker"] == semantic_entry(built)["worker"]
 
 
-def test_a_site_without_english_is_refused(tmp_path):
-    with pytest.raises(UserError, match="reads only English"):
-        index_site(tmp_path, {"a.html": '<html lang="de"><p>Hallo Welt'}, semantic=True)
+def test_an_interrupted_build_leaves_a_working_site_and_keeps_its_vectors(built, tmp_path, capsys):
+    def interrupted(made, *_, **__):
+        yield next(made)
+        raise KeyboardInterrupt
+
+    site = str(write_files(tmp_path, MANY))
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(_vectors, "track", interrupted)
+        assert main(["build", site, "--inject"]) == 130
+    assert semantic_entry(tmp_path) is None
+    assert "<pagehand-chat>" in (tmp_path / "7.html").read_text()
+    assert main(["search", site, "album 7"]) == 0
+    assert "7.html" in capsys.readouterr().out
+    assert main(["build", site]) == 0
+    assert f"Embedding {len(MANY) - _vectors._BATCH} new" in capsys.readouterr().err
 
 
-def test_the_missing_extra_is_named(tmp_path, monkeypatch):
-    monkeypatch.setattr(_build, "find_spec", lambda name: None)
-    with pytest.raises(UserError, match="`semantic` extra"):
-        index_site(tmp_path, PAGES, semantic=True)
+def test_a_preview_embeds_nothing(built, tmp_path, monkeypatch):
+    monkeypatch.delattr(_vectors, "_Encoder")
+    assert build_site(write_files(tmp_path, PAGES), preview=True).manifest["semantic"]
+    build = build_site(write_files(tmp_path, {"a.html": "<p>All new."}), preview=True)
+    assert build.manifest["semantic"] is None
+    assert "Search is by words alone: a preview" in build.summary()
+
+
+def test_a_site_without_english_gets_words_and_is_told(tmp_path):
+    build = build_site(write_files(tmp_path, {"a.html": '<html lang="de"><p>Hallo Welt'}))
+    assert "words alone: the encoder reads only English" in build.summary()
+
+
+@pytest.mark.parametrize(("flags", "status"), [([], 0), (["--semantic"], 1)])
+def test_with_the_hub_out_of_reach_the_site_has_words(tmp_path, flags, status):
+    site = write_files(tmp_path / "site", PAGES)
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        settings = {
+            "HF_ENDPOINT": f"http://127.0.0.1:{closed.getsockname()[1]}",
+            **dict.fromkeys(["HF_HOME", "HF_HUB_CACHE", "XDG_CACHE_HOME"], str(tmp_path / "cache")),
+        }
+        command = [sys.executable, "-m", "pagehand_native", "build", site, *flags]
+        done = subprocess.run(command, env=os.environ | settings, capture_output=True, text=True)
+    assert done.returncode == status
+    assert "could not be downloaded from Hugging Face" in done.stdout + done.stderr
+    assert semantic_entry(site) is None

@@ -14,7 +14,12 @@ from pagehand import Agent, RunError
 from pagehand._search import SearchError, Site, _site
 from pagehand._search._query import MOST_TERMS
 from pagehand.models import SearchAnswers
-from pagehand.models._search_answers import NOTHING_FOUND, with_default_model
+from pagehand.models._search_answers import (
+    ASK_AWAY,
+    NOTHING_FOUND,
+    WEAK_MATCHES,
+    with_default_model,
+)
 from pagehand.session import Page, UserMessage
 from pagehand.testing import ScriptedModel, call
 from pagehand.tools import site_tools
@@ -49,6 +54,24 @@ PAGES = {
     "changelog.html": html_page("Changelog", "<p>2.1: thumbnail cache, a thumbnail cache!</p>"),
     "contents.html": html_page("Contents", f"<ul>{LINKS}</ul>"),
     "long guide#1.html": html_page("Assembly", STEPS),
+    "power.html": in_language("de", "Strom", "Das Schnellladegerät liegt im Werkzeugkoffer."),
+    "formats.html": html_page("Formats", "<p>Export as JSON. Thanks to all who helped.</p>"),
+    **{
+        f"{name}.html": html_page(title, f"<p>Bindings for {title} are included.</p>")
+        for name, title in {"c": "C", "cpp": "C++", "cs": "C#"}.items()
+    },
+    "syntax.html": html_page(
+        "Syntax",
+        '<h2 id="if">The if statement</h2><p>A statement that chooses a statement.</p>'
+        '<h2 id="with">The with statement</h2><p>Closes things.</p>'
+        '<h2 id="chain">Chaining</h2><p>Write <code>?.</code> to skip nulls.</p>',
+    ),
+    "web.html": html_page(
+        "Reference",
+        "<p>Call <code>client.get</code>, or <code>client.get</code> again.</p>"
+        '<h3 id="web.AsyncClient.get">get(url)</h3><p>As for a client, get it.</p>'
+        '<h3 id="web.Client.get">get(url)</h3><p>Sends a request.</p>',
+    ),
     "de.html": in_language("de", "Größe", "Die Einstellungen der Häuser ändern."),
     "fr.html": in_language("fr", "Réglages", "Le système est installé près de la fenêtre."),
     "ru.html": in_language("ru", "Настройка", "Резервные копии создаются ночью."),
@@ -86,6 +109,17 @@ async def urls(site, question):
         ("what's new in 2.1 for the thumbnail cache", "changelog.html"),
         ("bolt 44", "long%20guide%231.html#s44"),
         ("Wie kann ich die Einstellung ändern?", "de.html"),
+        ("Ladegerät", "power.html"),
+        ("Akkuwerkzeugkoffer", "power.html"),
+        ("jsno", "formats.html"),
+        ("C", "c.html"),
+        ("C++", "cpp.html"),
+        ("how do I use C#?", "cs.html"),
+        ("what does ?. do", "syntax.html#chain"),
+        ("the with statement", "syntax.html#with"),
+        ("Client.get", "web.html#web.Client.get"),
+        ("web.AsyncClient.get()", "web.html#web.AsyncClient.get"),
+        ("thanks!", None),
         ("grosse", "de.html"),
         ("Haus", "de.html"),
         ("systeme fenetre", "fr.html"),
@@ -114,6 +148,31 @@ async def test_a_heading_asked_word_for_word_comes_first(tmp_path):
         assert (await urls(site, f"how do i turn a {a} into a {b}"))[0] == f"faq.html#{a}-{b}"
 
 
+async def test_a_match_of_some_words_is_shown_and_a_poor_one_says_so(tmp_path):
+    pages = {"a.html": html_page("Bakery", "<p>We bake bread daily.</p>"), "b.html": "<p>Cakes."}
+    agent = with_default_model(Agent(tools=site_tools(index_site(tmp_path, pages))))
+    assert "(a.html)" in (await agent.run("fresh bread")).output
+    assert WEAK_MATCHES not in (await agent.run("bread")).output
+    result = await agent.run("Is mouldy bread bad for ducks and swans?")
+    assert result.output.startswith(f"{WEAK_MATCHES}\n\n**[Bakery]")
+    assert result.messages[2].text.startswith("These are weak matches.")
+
+
+async def test_a_follow_up_is_searched_with_its_subject_and_thanks_are_not(built):
+    agent = with_default_model(Agent(tools=site_tools(built)))
+    history = (await agent.run("How do I preview a migration?")).messages
+    assert "(cli/index.html)" in (await agent.run("Can I undo one?", history=history)).output
+    thanked = await agent.run("thanks!")
+    assert (thanked.output, len(thanked.messages)) == (ASK_AWAY, 2)
+
+
+async def test_source_listings_rank_low(tmp_path):
+    source = "<details><summary>Source code</summary><pre>" + "send(retry, a, b)\n" * 99
+    body = f'<h2 id="a">Send</h2>{source}</pre></details><h2 id="b">Errors</h2><p>We retry twice.'
+    site = open_site(index_site(tmp_path, {"a.html": html_page("API", body)}))
+    assert (await urls(site, "retry"))[0] == "a.html#b"
+
+
 async def test_a_page_gives_at_most_two_results(built):
     assert len(await urls(open_site(built), "tighten bolt")) == 2
 
@@ -140,11 +199,11 @@ async def test_a_two_page_site_tells_its_questions_from_others(tmp_path):
     questions = [q for file in files for q in read_questions(BENCH / "questions" / file)]
     counts = totals([await ask(site, question) for question in questions])
     assert counts["first"] >= 17
-    assert counts["off_topic_nothing_found"] >= 18
+    assert counts["off_topic_nothing_found"] + counts["off_topic_weak"] >= 54
 
 
 def test_the_same_pages_give_the_same_index(built, tmp_path):
-    assert (built / "pagehand" / build_index(built, tmp_path).index).is_dir()
+    assert (built / "pagehand" / build_index(built, tmp_path).name).is_dir()
 
 
 async def test_a_site_without_text_finds_nothing(tmp_path, capsys):

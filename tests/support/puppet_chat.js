@@ -31,6 +31,7 @@ const puppet = {
   subscribe: (listener) => listeners.push(listener),
   list: async () => puppet.listed,
   warm() {},
+  panelOpened() {},
   onEvent() {},
 };
 globalThis.puppet = puppet;

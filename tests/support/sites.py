@@ -47,7 +47,12 @@ def make_site(folder, agent=None, *, pages=PAGES, files=None, inject=True, **opt
     """
     site = write_files(folder / "site", pages)
     write_files(folder, {**(files or {}), **({"agent.py": agent} if agent else {})})
-    build_site(site, folder / "agent.py" if agent else None, inject=inject, **options)
+    build_site(
+        site,
+        folder / "agent.py" if agent else None,
+        inject=inject,
+        **{"semantic": False, **options},
+    )
     return site
 
 

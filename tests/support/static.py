@@ -52,7 +52,8 @@ class StaticHost(Loopback):
     """Serves `folder` at `.url`. Each host has a port, and so an origin, of its own.
 
     `cors` makes it a CDN. `.requests` lists the paths asked for. `.overrides` maps a path below
-    `prefix` to HTML text, or to (status, headers, bytes). Attributes may change while it runs.
+    `prefix` to HTML text, or to (status, headers, bytes). `.delays` maps one to an event that its
+    reply waits for. Attributes may change while it runs.
     """
 
     def __init__(
@@ -68,11 +69,14 @@ class StaticHost(Loopback):
             self.headers["Access-Control-Allow-Origin"] = "*"
         self.requests = []
         self.overrides = {}
+        self.delays = {}
         super().__init__(_StaticHandler, port)
         self.url = self.origin + prefix
 
     def look_up(self, path):
         name = path.removeprefix(self.prefix) + ("index.html" if path.endswith("/") else "")
+        if name in self.delays:
+            self.delays[name].wait(120)
         if isinstance(found := self.overrides.get(name), str):
             return 200, {"Content-Type": "text/html; charset=utf-8"}, found.encode()
         if found:

@@ -75,6 +75,10 @@ export class SiteChat {
     this.#client.python.start().catch(() => {});
   }
 
+  panelOpened() {
+    this.#client.panelOpened();
+  }
+
   /** @type {Chat["send"]} */
   send(text) {
     this.#remember(this.state.id);

@@ -10,6 +10,9 @@ import { Python } from "./python.js";
 import { checkOptions, declared, pageServices } from "./services.js";
 
 const TITLE_CHARS = 200;
+// How long a search waits for the encoder's download. A panel can improve its results later.
+const PANEL_PATIENCE_MS = 250;
+const PATIENCE_MS = 10_000;
 
 /**
  * @typedef {import("./types.js").AgentOptions} AgentOptions
@@ -29,8 +32,7 @@ export class Client {
   #options = {};
   /** @type {Set<(updates: Update[]) => void>} */
   #listeners = new Set();
-  /** @type {Promise<unknown> | undefined} */
-  #semanticLoading;
+  #hasPanel = false;
   #closer = new AbortController();
   /** Aborted by `close`. */
   signal = this.#closer.signal;
@@ -47,11 +49,16 @@ export class Client {
         show: (text) => this.chat.show(text),
         memory: ([method, args]) => Reflect.get(this.database, method).apply(this.database, args),
         localModel: (request, context) => generate(this.python.manifest, request, context),
-        nearest: ([question, index]) => this.semantic?.nearest(question, index),
+        nearest: async ([question, index, wanted]) => {
+          const patience = this.#hasPanel ? PANEL_PATIENCE_MS : PATIENCE_MS;
+          return (await this.#loadSemantic())?.nearest(question, index, wanted, patience);
+        },
+        meaningArrives: () => this.#hasPanel && this.semantic?.arrives(),
       },
       inUse: () => this.chat.needsWorker,
       onChange: () => {
         if (this.python.progress.phase === "off") this.semantic?.close();
+        this.#wakeSemantic();
         this.changed();
       },
     });
@@ -123,8 +130,13 @@ export class Client {
     const page = { url, title: document.title.slice(0, TITLE_CHARS) };
     this.problem = null;
     this.resume();
-    this.#wakeSemantic();
+    this.semantic?.asked();
     return this.chat.outbox.add({ type: "send", text, page, choice: this.choice?.token });
+  }
+
+  panelOpened() {
+    this.#hasPanel = true;
+    this.#wakeSemantic();
   }
 
   /** Whether there was a failure of Python's to try again after. */
@@ -207,14 +219,22 @@ export class Client {
     return new OpenChat(id, host, previous);
   }
 
+  /** Once Python has had the connection, and only for an agent and a language that can use it. */
   async #wakeSemantic() {
-    const manifest = this.python.manifest ?? (await this.python.prefetch().catch(() => null));
-    const entry = manifest?.semantic;
-    if (!entry) return;
-    this.#semanticLoading ??= import("../semantic/index.js").then(({ SemanticSearch }) => {
-      this.semantic = new SemanticSearch(entry, BASE, () => this.changed());
-    }, console.warn);
-    await this.#semanticLoading;
-    this.semantic?.asked();
+    const { manifest, progress } = this.python;
+    const isDownloaded = progress.phase === "ready" || progress.loaded >= (progress.total || 1);
+    if (!this.#hasPanel || !isDownloaded || manifest?.agent?.searches === false) return;
+    const [language] = document.documentElement.lang.toLowerCase().split("-");
+    if (manifest?.semantic?.languages.includes(language)) (await this.#loadSemantic())?.wake();
+  }
+
+  async #loadSemantic() {
+    const entry = this.python.manifest?.semantic;
+    const module = entry && (await import("../semantic/index.js").catch(console.warn));
+    if (module && this.semantic?.entry.index !== entry.index) {
+      this.semantic?.close();
+      this.semantic = new module.SemanticSearch(entry, BASE, () => this.changed());
+    }
+    return this.semantic;
   }
 }

@@ -15,7 +15,7 @@ const RELOAD = "This site has been updated. Reload the page to go on.";
  * @property {number} version
  * @property {string} build
  * @property {{worker: string}} entries
- * @property {{archive: string, module: string} | null} agent
+ * @property {{archive: string, module: string, searches: boolean} | null} agent
  * @property {string} index
  * @property {import("../semantic/index.js").SemanticEntry | null} semantic
  * @property {string[]} inference

@@ -106,7 +106,7 @@ export interface ChatState {
     /** The chat is paused, because its source is not available here. `choose()` moves it on. */
     needed: boolean;
   };
-  /** Null until a prompt is sent on a site built with --semantic. `progress` is from 0 to 1. */
+  /** Null until the encoder is wanted. `progress` is from 0 to 1. */
   semantic: {
     state: "idle" | "needs_consent" | "loading" | "ready" | "failed";
     bytes: number;
@@ -133,6 +133,8 @@ export interface Chat {
   configure(options: AgentOptions): void;
   /** Starts Python ahead of the first prompt. */
   warm(): void;
+  /** The encoder is then fetched after Python, ahead of the first prompt. */
+  panelOpened(): void;
 
   /** Works at any time, and outlasts a navigation. Returns the prompt's id. */
   send(text: string): string;

@@ -1,52 +1,57 @@
-// Finds the passages nearest in meaning to a question. index/_encoder.py is its twin on CPython.
+// Finds the passages nearest in meaning to a question. _search/_encoder.py is its twin on CPython.
 
 import { Tokenizer } from "@huggingface/tokenizers";
-import { env, InferenceSession, Tensor } from "onnxruntime-web/wasm";
+import { matricesIn, rowOf, rowTimes } from "./matrices.js";
+import { encode } from "./network.js";
 
-const SCALE = 127;
-const MOST_TOKENS = 256;
-const NEAREST_COUNT = 100;
+const NEAREST_COUNT = 200;
+const PIECES_A_FILE = 128;
 
 /**
+ * @param {import("./index.js").SemanticEntry} entry
  * @param {(name: string) => Promise<ArrayBuffer>} read gives one of the files that the build wrote
- * @returns {Promise<(question: string) => Promise<number[][]>>} passages and cosines, best first
+ * @returns {Promise<(question: string, wanted: number[][]) => Promise<number[][]>>} takes ranges of
+ *   passages, and gives passages and cosines, best first
  */
-export async function loadEncoder(read) {
-  // Handed over as bytes, on one thread: the runtime then fetches nothing and needs no headers.
-  env.wasm.wasmBinary = await read("runtime");
-  env.wasm.numThreads = 1;
-  const session = await InferenceSession.create(await read("model"));
-  const tokenizer = new Tokenizer(await new Response(await read("tokenizer")).json(), {});
-  const vectors = new Int8Array(await read("vectors"));
+export async function loadEncoder({ files, pieces }, read) {
+  const [vocabulary, start, ...rest] = files;
+  const matrices = (/** @type {string} */ name) => read(name).then(matricesIn);
+  const isLayer = (/** @type {string} */ name) => name.includes("/layer-");
+  const [tokenizer, first, layers, stored] = await Promise.all([
+    read(vocabulary).then(async (file) => new Tokenizer(await new Response(file).json(), {})),
+    matrices(start),
+    Promise.all(rest.filter(isLayer).map(matrices)),
+    Promise.all(rest.filter((name) => !isLayer(name)).map(matrices)),
+  ]);
+  const [[centre, { rows: rowsAFile }]] = stored;
 
-  return async (question) => {
+  /** The table of word pieces is half of the encoder, so only the rows in use are fetched. */
+  async function vectorOf(/** @type {string} */ question) {
     const { ids } = tokenizer.encode(question);
-    ids.splice(MOST_TOKENS - 1, ids.length - MOST_TOKENS); // Keeps the closing token.
-    const row = (/** @type {number[]} */ values) => new Tensor("int64", values, [1, ids.length]);
-    const { last_hidden_state: states } = await session.run({
-      input_ids: row(ids),
-      attention_mask: row(ids.map(() => 1)),
-      token_type_ids: row(ids.map(() => 0)),
+    ids.splice(first[0].rows - 1, ids.length - first[0].rows); // Keeps the closing piece.
+    const numbers = ids.map((id) => Math.floor(id / PIECES_A_FILE));
+    const tables = new Map([...new Set(numbers)].map((n) => [n, matrices(`${pieces}${n}.bin`)]));
+    const rows = ids.map(async (id, place) => {
+      const [table] = (await tables.get(numbers[place])) ?? [];
+      return rowOf(table, id % PIECES_A_FILE);
     });
-    return nearest(pooled(/** @type {Float32Array} */ (states.data), states.dims[2]), vectors);
-  };
-}
-
-/** The tokens' mean, at length one. @param {Float32Array} states @param {number} width */
-function pooled(states, width) {
-  const sum = new Float32Array(width);
-  for (let i = 0; i < states.length; i++) sum[i % width] += states[i];
-  const length = Math.hypot(...sum);
-  return sum.map((value) => value / length);
-}
-
-/** @param {Float32Array} query @param {Int8Array} vectors */
-function nearest(query, vectors) {
-  const cosines = [];
-  for (let start = 0; start < vectors.length; start += query.length) {
-    let product = 0;
-    for (let i = 0; i < query.length; i++) product += query[i] * vectors[start + i];
-    cosines.push([cosines.length, product / SCALE]);
+    return encode(await Promise.all(rows), first, layers);
   }
-  return cosines.sort((a, b) => b[1] - a[1]).slice(0, NEAREST_COUNT);
+
+  /** A question is asked of one edition after another. */
+  let last = { question: "", vector: new Float32Array() };
+  return async (question, wanted) => {
+    if (question !== last.question) last = { question, vector: await vectorOf(question) };
+    const shared = rowTimes(centre, 0, last.vector);
+    const cosines = [];
+    for (const [from, to] of wanted) {
+      for (let number = from; number < to; number++) {
+        const [, offsets] = stored[Math.floor(number / rowsAFile)];
+        const row = number % rowsAFile;
+        if (offsets.steps[row])
+          cosines.push([number, shared + rowTimes(offsets, row, last.vector)]);
+      }
+    }
+    return cosines.sort((a, b) => b[1] - a[1]).slice(0, NEAREST_COUNT);
+  };
 }

@@ -1,7 +1,7 @@
 // The encoder's files, kept in Cache Storage: browsers soon evict large files from the HTTP cache.
 
 const CACHE = "pagehand-encoder-v1";
-const PIECE_TIMEOUT_MS = 300_000;
+const FILE_MS = 300_000;
 
 /** Undefined where storage is blocked. The files then last only as long as the page. */
 async function openCache() {
@@ -12,49 +12,47 @@ async function openCache() {
   }
 }
 
-/** @param {string[]} urls */
-export async function areStored(urls) {
+/** @typedef {import("./index.js").SemanticEntry} SemanticEntry */
+
+/** An edit of the site changes only its vectors. @param {SemanticEntry} entry @param {string} base */
+export async function isEncoderStored({ files }, base) {
   const stored = (await (await openCache())?.keys())?.map((request) => request.url) ?? [];
-  return urls.every((url) => stored.includes(url));
+  return files.every((name) => name.startsWith("vectors-") || stored.includes(base + name));
 }
 
 /**
- * Gets the files, and drops those that earlier builds left below `base`.
- * @param {string[]} urls of compressed pieces, named NAME-NUMBER.bin, in order
- * @param {string} base
- * @param {(share: number) => void} onProgress
- * @returns {Promise<(name: string) => Promise<ArrayBuffer>>} gives a file, its pieces joined
+ * Drops the files that earlier builds left below `base`.
+ * @param {SemanticEntry} entry @param {string} base
+ * @returns {Promise<(name: string) => Promise<ArrayBuffer>>} gives a file, unpacked
  */
-export async function download(urls, base, onProgress) {
+export async function openFiles({ files, pieces }, base) {
   const cache = await openCache();
   for (const { url } of (await cache?.keys()) ?? []) {
-    if (url.startsWith(base) && !urls.includes(url)) await cache?.delete(url);
+    const name = url.slice(base.length);
+    const isOld = url.startsWith(base) && !files.includes(name) && !name.startsWith(pieces);
+    if (isOld) await cache?.delete(url);
   }
-  /** @type {Blob[]} */
-  const pieces = [];
-  // One at a time, which leaves the connection to the question that is being answered.
-  for (const url of urls) {
-    pieces.push(await piece(url, cache));
-    onProgress(pieces.length / urls.length);
-  }
+  // Two at a time, which leaves the connection to a question that is being answered.
+  /** @type {Promise<unknown>[]} */
+  const turns = [];
   return (name) => {
-    const wanted = pieces.filter((_, i) => urls[i].split("/").at(-1)?.startsWith(`${name}-`));
-    return new Blob(wanted).arrayBuffer();
+    if (!files.includes(name)) return read(base + name, "high", cache);
+    const file = Promise.resolve(turns.at(-2)).then(() => read(base + name, "low", cache));
+    turns.push(file);
+    return file;
   };
 }
 
-/** @param {string} url @param {Cache | undefined} cache */
-async function piece(url, cache) {
+/** @param {string} url @param {RequestPriority} priority @param {Cache | undefined} cache */
+async function read(url, priority, cache) {
   const stored = await cache?.match(url);
-  const response =
-    stored ??
-    (await fetch(url, { priority: "low", signal: AbortSignal.timeout(PIECE_TIMEOUT_MS) }));
+  const response = stored ?? (await fetch(url, { priority, signal: AbortSignal.timeout(FILE_MS) }));
   const packed = await response.blob();
   try {
-    // The format's checksum tells a piece from an error page or a damaged copy.
+    // The format's checksum tells a file from an error page or a damaged copy.
     const unpacked = packed.stream().pipeThrough(new DecompressionStream("deflate"));
-    const bytes = await new Response(unpacked).blob();
-    if (!stored) await cache?.put(url, new Response(packed)).catch(() => {}); // The disk is full.
+    const bytes = await new Response(unpacked).arrayBuffer();
+    if (!stored) cache?.put(url, new Response(packed)).catch(() => {}); // The disk is full.
     return bytes;
   } catch (cause) {
     await cache?.delete(url);

@@ -2,13 +2,15 @@
 // Until it is ready, and if it never is, word search answers alone.
 
 import { spawnWorker } from "../runtime/spawn.js";
-import { areStored } from "./files.js";
+import { isEncoderStored } from "./files.js";
 
 const DECLINED = "pagehand:v1:encoder-declined";
 const PATIENCE_MS = 4_000;
+const LATEST_MS = 30_000;
 
 /**
- * @typedef {{index: string, worker: string, files: string[], bytes: number}} SemanticEntry
+ * @typedef {{index: string, worker: string, files: string[], pieces: string, bytes: number,
+ *   languages: string[]}} SemanticEntry
  * @typedef {"idle" | "needs_consent" | "loading" | "ready" | "failed"} SemanticState
  */
 
@@ -16,9 +18,8 @@ export class SemanticSearch {
   /** @type {SemanticState} */
   state = "idle";
   progress = 0;
-  #entry;
+  entry;
   #base;
-  #urls;
   #onChange;
   /** @type {Worker | undefined} */
   #worker;
@@ -28,6 +29,10 @@ export class SemanticSearch {
   #consent;
   /** Settles when a start that needs no download is over. @type {Promise<unknown> | undefined} */
   #waking;
+  /** Whether words had to answer the latest question, as the download was not over. */
+  #wasLate = false;
+  /** Ends the wait in `arrives`. */
+  #giveUp = () => {};
 
   /**
    * @param {SemanticEntry} entry the manifest's
@@ -35,21 +40,28 @@ export class SemanticSearch {
    * @param {() => void} onChange called when `state` or `progress` changes
    */
   constructor(entry, base, onChange = () => {}) {
-    this.#entry = entry;
+    this.entry = entry;
     this.#base = String(base);
-    this.#urls = entry.files.map((file) => new URL(file, base).href);
     this.#onChange = onChange;
     this.bytes = entry.bytes;
   }
 
-  /** The visitor has asked something, so the encoder is now worth its download. */
-  asked() {
-    this.#waking = areStored(this.#urls).then((stored) => {
+  /** The visitor is about to ask, so the encoder is now worth its download. */
+  wake() {
+    this.#waking ??= isEncoderStored(this.entry, this.#base).then((stored) => {
       if (stored) return this.#start();
       if (this.#consent === false || declinedInThisTab()) return;
       if (this.#consent || !mayBeMetered()) this.#start();
       else this.#set("needs_consent");
     });
+    return this.#waking;
+  }
+
+  /** A new question ends the wait for better results to the last. */
+  asked() {
+    this.#wasLate = false;
+    this.#giveUp();
+    if (this.state === "failed") this.close(); // So that it is tried again.
   }
 
   accept() {
@@ -68,23 +80,39 @@ export class SemanticSearch {
   /**
    * @param {string} question
    * @param {string} index the caller's: passages have other numbers in another build
-   * @returns {Promise<string | null>} JSON, or null if words have to do
+   * @param {number[][]} wanted ranges of passages
+   * @param {number} patience how long to wait for a download, in milliseconds
+   * @returns {Promise<number[][]>} passages and cosines, or none if words have to do
    */
-  async nearest(question, index) {
-    if (index !== this.#entry.index) return null;
-    const late = new Promise((resolve) => setTimeout(resolve, PATIENCE_MS, null));
-    await Promise.race([this.#waking, late]);
-    if (this.state !== "ready") return null;
+  async nearest(question, index, wanted, patience) {
+    if (index !== this.entry.index) return [];
+    if (!this.#wasLate) {
+      await Promise.race([this.wake(), after(PATIENCE_MS)]);
+      await Promise.race([this.#started, after(patience)]);
+    }
+    this.#wasLate = this.state === "loading";
+    if (this.state !== "ready") return [];
     const { port1, port2 } = new MessageChannel();
     const reply = new Promise((resolve) => {
       port1.onmessage = ({ data }) => resolve(data);
     });
-    this.#worker?.postMessage(question, [port2]);
-    return Promise.race([reply, late]).finally(() => port1.close());
+    this.#worker?.postMessage({ question, wanted }, [port2]);
+    return (await Promise.race([reply, after(PATIENCE_MS)]).finally(() => port1.close())) ?? [];
+  }
+
+  /** Whether an encoder that was late for the latest question has come while that is of use. */
+  async arrives() {
+    if (!this.#wasLate) return false;
+    const givenUp = new Promise((resolve) => {
+      this.#giveUp = () => resolve(null);
+    });
+    await Promise.race([this.#started, givenUp, after(LATEST_MS)]);
+    return this.state === "ready";
   }
 
   /** Frees the encoder's memory. The next question starts it again. */
   close() {
+    this.#waking = undefined;
     this.#end("idle");
   }
 
@@ -95,10 +123,10 @@ export class SemanticSearch {
 
   /** @returns {Promise<void>} */
   #load() {
-    const worker = spawnWorker(new URL(this.#entry.worker, this.#base));
+    const worker = spawnWorker(new URL(this.entry.worker, this.#base));
     this.#worker = worker;
     this.#set("loading");
-    worker.postMessage({ urls: this.#urls, base: this.#base });
+    worker.postMessage({ entry: this.entry, base: this.#base });
     return new Promise((resolve) => {
       const fail = (/** @type {string} */ cause) => {
         console.warn(`Pagehand searches by words alone, as the encoder failed: ${cause}`);
@@ -118,6 +146,7 @@ export class SemanticSearch {
   #end(state) {
     this.#worker?.terminate();
     this.#worker = this.#started = undefined;
+    this.#giveUp();
     this.#set(state);
   }
 
@@ -128,6 +157,9 @@ export class SemanticSearch {
     this.#onChange();
   }
 }
+
+/** @param {number} milliseconds */
+const after = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));
 
 function declinedInThisTab() {
   try {

@@ -16,11 +16,19 @@ export function notices(panel) {
 
 /** One line, which is always there, so that nothing moves under the pointer. @param {Panel} panel */
 export function footer(panel) {
-  const { phase, loaded, total } = panel.chat.state.runtime;
-  const starting = () => progress(panel.strings.starting, loaded, total, panel.language);
   return html`<div class="footer" part="footer">
-    ${modelButton(panel)}${phase === "loading" ? starting() : html`<span>${remark(panel)}</span>`}
+    ${modelButton(panel)}${download(panel) ?? html`<span>${remark(panel)}</span>`}
   </div>`;
+}
+
+/** @param {Panel} panel */
+function download({ chat, strings, language }) {
+  const { phase, loaded, total } = chat.state.runtime;
+  if (phase === "loading") return progress(strings.starting, loaded, total, language);
+  const { state, bytes = 0, progress: done = 0 } = chat.state.semantic ?? {};
+  if (state === "loading" && done > 0) {
+    return progress(strings.semanticLoading, done * bytes, bytes, language);
+  }
 }
 
 /** @param {Panel} panel */
@@ -98,10 +106,7 @@ function modelNeeded(panel) {
 
 /** @param {Panel} panel */
 function semantic({ chat, strings, language }) {
-  const { state, bytes = 0, progress: done = 0 } = chat.state.semantic ?? {};
-  if (state === "loading" && done > 0 && done < 1) {
-    return progress(strings.semanticLoading, done * bytes, bytes, language);
-  }
+  const { state, bytes = 0 } = chat.state.semantic ?? {};
   if (state !== "needs_consent") return nothing;
   const buttons = [
     button(strings.download, () => chat.acceptSemantic()),

@@ -127,6 +127,7 @@ export class Panel {
     this.#mount.launcher.classList.remove("unread");
     this.#transcript.restoreScroll();
     this.#report(withFocus ? "focused" : "open");
+    this.chat.panelOpened();
     if (withFocus) this.focus();
     if (!wasOpen) this.emit("open");
   }

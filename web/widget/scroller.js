@@ -13,6 +13,8 @@ export class Scroller {
   #top = 0;
   /** @type {Element | undefined} */
   #lastResults;
+  /** @type {Element | null} */
+  #lastAdded = null;
 
   /**
    * @param {HTMLElement} log @param {HTMLElement} content
@@ -56,6 +58,10 @@ export class Scroller {
   #keepUp() {
     const log = this.#log;
     if (!log.clientHeight) return;
+    // What a late encoder adds to search results stays below, so as not to move those.
+    const added = log.querySelector(".latest .results ~ .step");
+    if (added && added !== this.#lastAdded) this.#following = false;
+    this.#lastAdded = added;
     if (this.#following) {
       log.scrollTop = log.scrollHeight;
       // Search results come all at once, and the best is the first. An answer below them is followed.

@@ -77,8 +77,8 @@ function answer({ n, text, reasoning, model }, isFinal, { strings }, links) {
   const results = () =>
     block(
       "results",
-      label("search", strings.searchResults),
-      draw(found === english.nothingFound ? strings.nothingFound : found),
+      found === english.askAway ? nothing : label("search", strings.searchResults),
+      draw(translated(found, strings)),
     );
   const ownWords = (/** @type {string} */ words) =>
     block(
@@ -89,6 +89,20 @@ function answer({ n, text, reasoning, model }, isFinal, { strings }, links) {
   // The words go first, where the reader is. Below the passages they would be out of sight.
   return html`${reasoning ? reasoningStep(reasoning, strings) : nothing}
     ${text && written !== undefined ? ownWords(written) : nothing}${found ? results() : nothing}`;
+}
+
+/** As in pagehand/models/_search_answers.py, which puts them first. */
+const SEARCH_REMARKS = /** @type {const} */ ([
+  "nothingFound",
+  "weakMatches",
+  "byMeaning",
+  "askAway",
+]);
+
+/** @param {string} found @param {Strings} strings */
+function translated(found, strings) {
+  const remark = SEARCH_REMARKS.find((name) => found.startsWith(english[name]));
+  return remark ? strings[remark] + found.slice(english[remark].length) : found;
 }
 
 /** @param {string | undefined} model Whether its answers begin with the passages found. */
@@ -123,6 +137,8 @@ function afterword(items, item, canAct, panel, links) {
     const question = items[0].kind === "user" ? items[0].text : "";
     panel.emit("feedback", { rating, question, answer: item.text, chat: chat.state.id });
   };
+  const texts = items.map((each) => (each.kind === "assistant" ? each.text : ""));
+  const allFound = texts.filter(Boolean).join("\n\n");
   const again = iconButton("again", strings.answerAgain, () => chat.retry(), "small");
   const thumbs = [
     iconButton("thumbUp", strings.helpful, rate("up"), "small thumb"),
@@ -130,7 +146,7 @@ function afterword(items, item, canAct, panel, links) {
   ];
   return html`${quotesSearch(item.model) ? nothing : sourceCards(items, item.text, strings, links)}
     <div class="actions">
-      ${copyButton(strings.copy, strings, item.text)}
+      ${copyButton(strings.copy, strings, item.model === "search" ? allFound : item.text)}
       ${canAct && item.model !== "search" ? again : nothing}
       ${host.hasAttribute("feedback") ? thumbs : nothing}
     </div>`;

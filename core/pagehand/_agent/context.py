@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Generic, Protocol, TypeVar
 
-from ..session import Page, ToolCall, Usage
+from ..session import Message, Page, ToolCall, Usage
 
 Data = TypeVar("Data")
 
@@ -25,6 +25,11 @@ class Scope(Protocol):
     @property
     def usage(self) -> Usage:
         """Spent so far by this run and its children."""
+        ...
+
+    @property
+    def messages(self) -> list[Message]:
+        """The conversation so far. A child run has only its own."""
         ...
 
 

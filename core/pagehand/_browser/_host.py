@@ -2,7 +2,7 @@
 
 import asyncio
 import json
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
 from importlib import import_module
 from typing import Any
@@ -26,13 +26,19 @@ def start(bridge: Any, settings: str) -> Callable[[str, str], Awaitable[str]]:
     _page.connect(bridge)
     given = json.loads(settings)
 
-    async def nearest(question: str, index: str) -> Any:
-        return await _page.call("nearest", [question, index])
-
-    semantic = nearest if given["semantic"] else None
-    use_site(Site(given["base"], root=given["site"], index=given["index"], nearest=semantic))
+    meaning = MeaningInPage() if given["semantic"] else None
+    use_site(Site(given["base"], root=given["site"], index=given["index"], meaning=meaning))
     agent = import_module(given["module"]).agent if given["module"] else Agent()
     return Host(agent, given["relay"]).handle
+
+
+class MeaningInPage:
+    async def nearest(self, question: str, index: str, wanted: Sequence[range]) -> dict[int, float]:
+        ranges = [(each.start, each.stop) for each in wanted]
+        return dict(await _page.call("nearest", [question, index, ranges]) or ())
+
+    async def arrives(self) -> bool:
+        return bool(await _page.call("meaningArrives"))
 
 
 class Host:

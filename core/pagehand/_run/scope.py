@@ -10,7 +10,7 @@ from .._agent.context import Context
 from .._agent.definition import Definition
 from .._agent.permissions import BY_STRICTNESS, Verdict, permission_for, verdict
 from .._agent.tool import Arguments, Tool
-from ..session import Model, Page, ToolCall, Usage
+from ..session import Message, Model, Page, ToolCall, Usage
 from .driver import Driver
 
 
@@ -42,6 +42,10 @@ class RunScope:
     @property
     def usage(self) -> Usage:
         return self.driver.session.progress(self.run).usage
+
+    @property
+    def messages(self) -> list[Message]:
+        return self.driver.session.progress(self.run).messages
 
     @property
     def model(self) -> Model | None:

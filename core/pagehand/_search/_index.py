@@ -1,14 +1,15 @@
 """The index's files, each fetched when a query first needs it.
 
 All are zlib-compressed JSON, so their size does not depend on the host, and a checksum tells them
-from an error page. Passages are numbered through the site, page after page.
+from an error page. Passages are numbered through the site, page after page, and pages edition after
+edition.
 
 - `meta.bin`: a `Meta`.
 - `words-N.bin`: one range of the sorted keys. A stem has an `Entry`, another form of a word has
   its stem's key, and "/" plus a page's path has where each of its parts starts and the last ends.
   A page's first passage, "#" and an anchor has that anchor's part, unless it is the first. "~" plus
-  a letter has the words that start with it, most frequent first. A `name_key` has the first passage
-  of each section of that name.
+  a letter has the words that start with it, most frequent first, and "~initials" has those letters.
+  A `name_key` has the first passage of each section of that name.
 - `text-N.bin`: one range of the passages.
 """
 
@@ -20,12 +21,14 @@ from pathlib import Path
 from typing import Any, NamedTuple, TypedDict
 
 from .. import _http
+from ._editions import Edition
 from ._markdown import outdented
 from ._words import name_key
 
 VERSION = 2
 LARGEST_FILE = 20_000_000
 WEIGHT_OF_ONE_USE = 4  # Weights are stored as whole numbers.
+TITLE_WEIGHT = 3 * WEIGHT_OF_ONE_USE
 _FILES_KEPT = 400
 
 
@@ -42,8 +45,10 @@ class Meta(TypedDict):
     first_words: list[str]  # of each words file
     first_passages: list[int]  # of each text file
     page_starts: list[int]  # each page's first passage, and then the number of passages
+    link_counts: list[int]  # to each page
     listings: list[int]  # pages that are mostly links
     release_notes: list[int]
+    editions: list[Edition]
     aliases: dict[str, str]  # each linked folder, and the one that it leads to
     stop_words: dict[str, list[str]]  # by language, English first
     filler_words: list[str]  # count for less than others
@@ -106,9 +111,9 @@ class Index:
     def __init__(self, folder: str | Path, name: str, meta: Meta) -> None:
         self.name = name
         self.meta = meta
-        self.passage_count = meta["page_starts"][-1]
-        self.page_count = len(meta["page_starts"]) - 1
-        self.page_of = [page for page in range(self.page_count) for _ in self.passages_of(page)]
+        self.editions = [Edition(*each) for each in meta["editions"]]
+        pages = range(len(meta["page_starts"]) - 1)
+        self.page_of = [page for page in pages for _ in self.passages_of(page)]
         self._folder = folder
         self._loads: dict[str, asyncio.Future[Any]] = {}
 
@@ -134,8 +139,7 @@ class Index:
         return (word.rstrip(), Entry(*found)) if found else None
 
     async def sections_named(self, name: str) -> list[int]:
-        key = name_key(name)
-        return (key and await self.lookup(key)) or []
+        return await self.lookup(name_key(name)) or []
 
     async def words_starting(self, initial: str) -> list[str]:
         return await self.lookup(f"~{initial}") or []
@@ -148,6 +152,9 @@ class Index:
     def passages_of(self, page: int) -> range:
         return range(*self.meta["page_starts"][page : page + 2])
 
+    def edition_of(self, passage: int) -> Edition:
+        return next(each for each in self.editions if self.page_of[passage] < each.end_page)
+
     async def _file(self, name: str) -> Any:
         """Concurrent readers share one fetch, and one that failed is not remembered."""
         load = self._loads.pop(name, None)
@@ -158,6 +165,21 @@ class Index:
             del self._loads[next(iter(self._loads))]
         # Shielded, so that a query that is stopped does not fail another that shares the file.
         return await asyncio.shield(load)
+
+
+class Selection:
+    """Some editions of an index, which are searched as if they were the whole site."""
+
+    def __init__(self, index: Index, editions: list[Edition]) -> None:
+        self.index = index
+        starts = index.meta["page_starts"]
+        self.pages = [range(each.first_page, each.end_page) for each in editions]
+        self.passages = [range(starts[each.start], starts[each.stop]) for each in self.pages]
+        self.page_count = sum(map(len, self.pages))
+        self.passage_count = sum(map(len, self.passages))
+
+    def __contains__(self, passage: int) -> bool:
+        return any(passage in each for each in self.passages)
 
 
 async def _load(folder: str | Path, name: str) -> Any:

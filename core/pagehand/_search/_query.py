@@ -2,13 +2,18 @@
 
 import asyncio
 import math
-from dataclasses import dataclass, field
-from itertools import accumulate, chain
+from bisect import bisect_left
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from itertools import accumulate
 
-from ._index import WEIGHT_OF_ONE_USE, Entry, Index
-from ._words import fold, is_fragment, is_unspaced, tokens
+from ._index import WEIGHT_OF_ONE_USE, Entry, Index, Selection
+from ._question import keywords_in, symbols_in
+from ._spelling import compounds, other_form, respelled
+from ._words import fold, is_fragment, is_unspaced, symbol_key, tokens
 
 MOST_TERMS = 32
+_MOST_GUESSES = 6
 _DOUBTFUL = 0.55
 _USES_OF_A_SUBJECT = 6
 
@@ -22,7 +27,8 @@ class Term:
     slight: bool = False  # a filler, or less than a word
     stem: str = ""
     guessed: bool = False
-    passage_count: int = 0
+    inside: bool = False  # of the site's longer words
+    entries: Sequence[Entry] = ()
     rarity: float = 0
     # The stem's weight in each passage, in each page's text, and in what each page is called.
     passages: dict[int, int] = field(default_factory=dict)
@@ -43,6 +49,27 @@ class Term:
         doubts = (not self.whole) + self.slight + self.guessed / 2
         return math.sqrt(self.focus) * math.pow(_DOUBTFUL, doubts)
 
+    def within(self, selection: Selection) -> "Term":
+        """With its weights in these pages. It has no stem if none of them has it."""
+        term = replace(self, passages={}, pages={}, labels={})
+        for entry in self.entries:
+            term.passages |= _unpacked(*entry[:2], selection.passages)
+            term.labels |= _unpacked(*entry[2:], selection.pages)
+        page_of, pages = selection.index.page_of, term.pages
+        for number, weight in term.passages.items():
+            page = page_of[number]
+            pages[page] = pages.get(page, 0) + weight
+        term.rarity = rarity(len(term.passages), selection.passage_count)
+        term.stem = self.stem if term.passages or term.labels else ""
+        return term
+
+
+def language_of(question: str, index: Index) -> str:
+    """The one that has most of its words as stop words. English, if none has more."""
+    words = {fold(word) for word, *_ in tokens(question)}
+    lists = index.meta["stop_words"]
+    return max(lists, key=lambda language: len(words.intersection(lists[language])))
+
 
 async def terms_of(question: str, index: Index) -> list[Term]:
     typed = [[fold(form) for form in forms] for forms in tokens(question)]
@@ -52,86 +79,48 @@ async def terms_of(question: str, index: Index) -> list[Term]:
         wanted[word] = Term(word, whole=True, slight=slight)
         for part in parts:
             wanted.setdefault(part, Term(part, whole=False))
-    # The question's language is the one that has most of its words as stop words.
     lists = index.meta["stop_words"]
-    likeliest = max(lists.values(), key=lambda listed: len(wanted.keys() & listed))
-    stop_words = {*lists["en"], *likeliest}
-    terms = [term for term in wanted.values() if term.word not in stop_words]
+    stop_words = {*lists["en"], *lists[language_of(question, index)]}
+    terms = [Term(symbol_key(symbol), whole=True) for symbol in symbols_in(question)]
+    small = stop_words - keywords_in(question)
+    terms += [term for term in wanted.values() if term.word not in small]
     if not terms and len(typed) <= 2:  # Not a sentence but a keyword, such as `with` or `not in`.
         terms = list(wanted.values())
-    if len(terms) > MOST_TERMS:  # A pasted traceback says most at its two ends.
+    if len(terms) > MOST_TERMS:  # A pasted log says most at its two ends.
         terms = terms[: MOST_TERMS // 4] + terms[-MOST_TERMS * 3 // 4 :]
-    await asyncio.gather(*(_resolve(term, index) for term in terms))
+
+    await asyncio.gather(*(_resolve(term, [term.word], index) for term in terms))
+    terms = [term for term in terms if term.stem or term.word not in stop_words]
+    unknown = [term for term in terms if term.whole and not term.stem and term.word.isalpha()]
+    await asyncio.gather(*(_guess(term, index) for term in unknown[:_MOST_GUESSES]))
     distinct: dict[str, Term] = {}
     for term in terms:
         distinct.setdefault(term.stem or term.word, term)
     return list(distinct.values())
 
 
-async def _resolve(term: Term, index: Index) -> None:
-    found = await index.stem(term.word)
-    if found is None and term.whole and term.word.isalpha() and not is_unspaced(term.word):
-        found = await _other_form(term.word, index) or await _respelled(term.word, index)
-        term.guessed = found is not None
-    if found:
-        term.stem, entry = found
-        term.passage_count = len(entry.passage_gaps)
-        term.passages = _unpacked(entry.passage_gaps, entry.passage_weights)
-        term.labels = _unpacked(entry.label_gaps, entry.label_weights)
-        for number, weight in term.passages.items():
-            page = index.page_of[number]
-            term.pages[page] = term.pages.get(page, 0) + weight
-    term.rarity = rarity(term.passage_count, index.passage_count)
+async def _resolve(term: Term, words: list[str], index: Index) -> None:
+    if found := list(filter(None, await asyncio.gather(*map(index.stem, words)))):
+        term.stem, term.entries = found[0][0], [entry for _, entry in found]
 
 
-def _unpacked(gaps: list[int], weights: list[int]) -> dict[int, int]:
-    return dict(zip(accumulate(gaps), weights, strict=True))
+async def _guess(term: Term, index: Index) -> None:
+    for guess in () if is_unspaced(term.word) else (other_form, respelled, compounds):
+        if words := await guess(term.word, index):
+            await _resolve(term, words, index)
+            term.guessed, term.inside = True, guess is compounds and term.word in words[0]
+            term.stem = term.word if term.inside else term.stem
+            return
+
+
+def _unpacked(gaps: list[int], weights: list[int], wanted: Sequence[range]) -> dict[int, int]:
+    numbers, found = list(accumulate(gaps)), dict[int, int]()
+    for each in wanted:
+        start, end = bisect_left(numbers, each.start), bisect_left(numbers, each.stop)
+        found.update(zip(numbers[start:end], weights[start:end], strict=True))
+    return found
 
 
 def rarity(count: int, total: int) -> float:
     """BM25's inverse frequency."""
     return math.log(1 + (total - count + 0.5) / (count + 0.5))
-
-
-async def _other_form(word: str, index: Index) -> tuple[str, Entry] | None:
-    """A form that the site lacks mostly starts with a stem that it has: no stemmer to download."""
-    for cut in range(1, 5):
-        stem, ending = word[:-cut], word[-cut:]
-        if len(stem) < (3 if ending == "s" else 4) or (cut == 4 and ending[0] != stem[-1]):
-            break  # Four letters come off only as in ship-ping.
-        could_be_ending = not ending.isascii() or not set(ending).isdisjoint("aeiouysn")
-        if could_be_ending and (found := await index.stem(stem)):
-            return found
-    return None
-
-
-async def _respelled(word: str, index: Index) -> tuple[str, Entry] | None:
-    """The site's most frequent word within one slip of the finger, or two in a long word."""
-    if len(word) < 5:
-        return None
-    # The second letter too, for a first letter that is swapped or stray.
-    lists = await asyncio.gather(*map(index.words_starting, dict.fromkeys(word[:2])))
-    letters = set(word)
-    for slips in (1, 2) if len(word) >= 9 else (1,):
-        for known in chain(*lists):
-            alike = abs(len(known) - len(word)) <= slips and len(letters.difference(known)) <= slips
-            if alike and _within(word, known, slips):
-                return await index.stem(known)
-    return None
-
-
-def _within(a: str, b: str, slips: int) -> bool:
-    """Whether so many added, dropped, changed or swapped letters can turn `a` into `b`."""
-    if abs(len(a) - len(b)) > slips:
-        return False
-    if not slips or not a or not b:
-        return slips > 0 or a == b
-    if a[0] == b[0]:
-        return _within(a[1:], b[1:], slips)
-    slips -= 1
-    return (
-        _within(a[1:], b[1:], slips)
-        or _within(a[1:], b, slips)
-        or _within(a, b[1:], slips)
-        or (a[:2] == b[1::-1] and _within(a[2:], b[2:], slips))
-    )

@@ -1,25 +1,37 @@
-"""Which passages answer a question: BM25 of the passage, plus that of its whole page."""
+"""Which passages answer a question: first how likely each page is, then which part of it.
+
+Scores are log-odds. Their weights were fitted to the tuning sites of bench/search.py.
+"""
 
 import asyncio
 import heapq
+import math
 import re
 from collections import defaultdict
-from itertools import pairwise
+from itertools import chain, pairwise, repeat
 
-from ._index import WEIGHT_OF_ONE_USE, Index, Passage
+from ._index import TITLE_WEIGHT, WEIGHT_OF_ONE_USE, Passage
 from ._markdown import plain_text
+from ._match import Match
 from ._query import Term, rarity
+from ._question import names_in
+from ._topic import COSINE_OF_EVERY_WORD, has_every_word
 from ._words import fold, is_unspaced
 
 _SATURATION = WEIGHT_OF_ONE_USE
-_LABEL_SHARE = 0.5
-_NAME_SHARE = 0.5
-_PHRASE_SHARE = 0.25
+_WORDS_ALONE, _WORDS_BESIDE_MEANING = 16, 9
+# Each as a share of what a page's own text can earn.
+_LABEL_SHARE, _PASSAGE_SHARE, _COVERAGE_SHARE, _PHRASE_SHARE = 0.3, 0.25, 0.15, 0.1
+_NEAREST_PASSAGE, _NEAR_PASSAGES = 5, 0.9
+_COSINE_OF_CHANCE, _COSINE_OF_AN_ANSWER, _COSINE_SPREAD = 0.25, 0.5, 0.05
+_OWN_HEADING = 0.5
+_WELL_LINKED = 0.5
+_DEMOTED = 2.5
+_MENTIONED = 3  # for a section whose name is in the question, and more if that is all it asks
+_SECOND_PASSAGE = 4
+_PASSAGES_OF_THE_BEST = (8, 3, 2, 2)  # pages
+_WORTH_SHOWING = 9  # below the best
 _PHRASE_GAP_CHARS = 16
-_DEMOTED = 0.5
-_SECOND_PASSAGE = 0.85
-_WORTH_SHOWING = 0.25  # of the best score
-_MEANING_SHARE = 1.25
 
 _ASKS_FOR_RELEASES = (
     r"what.{0,4} (new|changed)|new (in|features)|change ?log|release notes|breaking changes"
@@ -28,95 +40,141 @@ _ASKS_FOR_RELEASES = (
 )
 _ASKS_FOR_LISTINGS = r"\b(table of contents|site ?map|index (of|page)|list of all)\b|^\W*index\W*$"
 
-
-async def rank(
-    question: str, terms: list[Term], nearest: dict[int, float], index: Index, count: int
-) -> list[Passage]:
-    """The best passages, at most two a page. `nearest` has cosines, if there is an encoder."""
-    demoted = _demoted_pages(question, index)
-
-    def prior(number: int) -> float:
-        return _DEMOTED if index.page_of[number] in demoted else 1
-
-    scores = _word_scores(terms, index)
-    if nearest:
-        scores = _with_meaning(scores, nearest, index)
-    # A heading that is the question, word for word, is about it, whatever the rest of its page is.
-    named, best = await index.sections_named(question), max(scores.values(), default=1)
-    scores |= {number: scores.get(number, 0) + _NAME_SHARE * best for number in named}
-    scores = {number: score * prior(number) for number, score in scores.items()}
-
-    # The index has no positions, so word order counts only among those fetched for showing.
-    shortlist = _two_a_page(scores, index, count + count // 3)
-    fetched = await asyncio.gather(*map(index.passage, shortlist))
-    passages = dict(zip(shortlist, fetched, strict=True))
-    for number, passage in passages.items():
-        shortlist[number] += prior(number) * _phrase_score(terms, passage)
-    floor = _WORTH_SHOWING * max(shortlist.values(), default=0)
-    return [passages[n] for n in _best(shortlist, count) if shortlist[n] >= floor]
+Scores = dict[int, float]
 
 
-def _word_scores(terms: list[Term], index: Index) -> dict[int, float]:
-    passages: dict[int, float] = defaultdict(float)
-    pages: dict[int, float] = defaultdict(float)
+async def rank(match: Match, count: int) -> list[tuple[int, Passage]]:
+    """The best passages and their numbers: at most two a page, and none a copy of another."""
+    index, terms = match.selection.index, match.terms
+    # Words count as a share of what the question's words could earn, however many those are.
+    counted = [term for term in terms if term.stem or (term.whole and term.word.isalpha())]
+    possible = sum(term.importance * term.rarity for term in counted) or 1
+    unit = (_WORDS_BESIDE_MEANING if match.nearest else _WORDS_ALONE) / possible
+    passages = _passage_scores(terms, unit, possible)
+    named = await _named(match)
+    for number, bonus in named.items():
+        passages[number] += bonus
+    floor = min(match.nearest.values(), default=0)
+    # A passage with none of the words must be nearer, the better others have them.
+    least = COSINE_OF_EVERY_WORD if has_every_word(terms) else _COSINE_OF_CHANCE * bool(passages)
+    for number, cosine in match.nearest.items():
+        if cosine >= least or number in passages:
+            passages[number] += _NEAREST_PASSAGE * (cosine - floor)
+
+    # The index has no positions or headings, so those count only among the passages fetched.
+    shortlist = _shortlist(passages, _page_scores(match, unit), match, count)
+    numbers = [number for _, own in shortlist for number in own]
+    texts = dict(zip(numbers, await asyncio.gather(*map(index.passage, numbers)), strict=True))
+    scores = {}
+    for page_score, own in shortlist:
+        fits = {n: passages[n] + _fit(texts[n], terms, unit, possible) for n in own}
+        if _asks_for_the_page(terms, index.page_of[own[0]]):
+            fits[own[0]] = max(fits.values()) + 0.01
+        first, *rest = _best(fits, len(fits))
+        scores[first] = page_score + fits[first]
+        rest.sort(key=lambda number: texts[number].heading == texts[first].heading)
+        for second in rest[:1]:
+            scores[second] = scores[first] - 3 * (fits[first] - fits[second]) - _SECOND_PASSAGE
+
+    floor = max(scores.values(), default=0) - max(named.values(), default=0) - _WORTH_SHOWING
+    distinct: dict[object, int] = {}
+    for number in _best(scores, len(scores)):
+        if scores[number] >= floor:
+            distinct.setdefault(_identity(texts[number]), number)
+    return [(number, texts[number]) for number in distinct.values()][:count]
+
+
+def _passage_scores(terms: list[Term], unit: float, possible: float) -> Scores:
+    """BM25, and more for having much of the question at once."""
+    scores: Scores = defaultdict(float)
+    covered: Scores = defaultdict(float)
     for term in terms:
         worth = term.importance * term.rarity
+        most = unit * _PASSAGE_SHARE * worth
         for number, weight in term.passages.items():
-            passages[number] += worth * weight / (weight + _SATURATION)
-        for page, score in _page_scores(term, index).items():
-            pages[page] += score
-    for page in pages.keys() - {index.page_of[number] for number in passages}:
-        passages[index.passages_of(page).start] = 0  # Found only by its path, or by links to it.
-    return {number: score + pages[index.page_of[number]] for number, score in passages.items()}
-
-
-def _with_meaning(
-    scores: dict[int, float], nearest: dict[int, float], index: Index
-) -> dict[int, float]:
-    """Adds closeness in meaning, on the words' scale. Half of it is the page's, as with words."""
-    scale = max(scores.values(), default=0) or 1
-    floor = min(nearest.values())
-    unit = _MEANING_SHARE * scale / (max(nearest.values()) - floor or 1) / 2
-    pages: dict[int, float] = defaultdict(float)
-    for number, cosine in nearest.items():
-        page = index.page_of[number]
-        pages[page] = max(pages[page], cosine - floor)
-    return {
-        number: scores.get(number, 0)
-        + unit * (nearest.get(number, floor) - floor + pages[index.page_of[number]])
-        for number in scores | nearest
-    }
-
-
-def _page_scores(term: Term, index: Index) -> dict[int, float]:
-    usual_length = index.passage_count / index.page_count
-    worth = term.importance * rarity(len(term.pages), index.page_count)
-    scores: dict[int, float] = defaultdict(float)
-    for page, weight in term.pages.items():
-        length = 0.25 + 0.75 * len(index.passages_of(page)) / usual_length
-        scores[page] = worth * weight / (weight + _SATURATION * length)
-    worth = _LABEL_SHARE * term.importance * term.rarity
-    for page, weight in term.labels.items():
-        scores[page] += worth * weight / (weight + _SATURATION)
+            scores[number] += most * weight / (weight + _SATURATION)
+            covered[number] += worth
+    for number, worth in covered.items():
+        scores[number] += unit * _COVERAGE_SHARE * worth * worth / possible
     return scores
 
 
-def _phrase_score(terms: list[Term], passage: Passage) -> float:
-    """Rewards neighbours in the question that are near each other in the passage too."""
-    text = fold(f"{passage.heading} {plain_text(passage.text)}")
+async def _named(match: Match) -> Scores:
+    names = names_in(match.question)
+    found = await asyncio.gather(*map(match.selection.index.sections_named, names))
+    bonuses: Scores = defaultdict(float)
+    for emphasis, numbers in zip(names.values(), found, strict=True):
+        for number in filter(match.selection.__contains__, numbers):
+            bonuses[number] = max(bonuses[number], _MENTIONED * emphasis)
+    return bonuses
+
+
+def _page_scores(match: Match, unit: float) -> Scores:
+    """BM25 of the whole page and of what it is called, and how much of it is near in meaning."""
+    selection, index = match.selection, match.selection.index
+    usual_length = selection.passage_count / selection.page_count
+    scores: Scores = defaultdict(float)
+    for term in match.terms:
+        worth = unit * term.importance * rarity(len(term.pages), selection.page_count)
+        for page, weight in term.pages.items():
+            length = 0.25 + 0.75 * len(index.passages_of(page)) / usual_length
+            scores[page] += worth * weight / (weight + _SATURATION * length)
+        worth = unit * _LABEL_SHARE * term.importance * term.rarity
+        for page, weight in term.labels.items():
+            scores[page] += worth * weight / (weight + _SATURATION)
+    # Where nothing is near, the nearest are noise, and must not outweigh an exact word.
+    best = max(_COSINE_OF_AN_ANSWER, 0, *match.nearest.values())
+    nearness: Scores = defaultdict(float)
+    for number, cosine in match.nearest.items():
+        nearness[index.page_of[number]] += math.exp((cosine - best) / _COSINE_SPREAD)
+    for page, near in nearness.items():
+        scores[page] += _NEAR_PASSAGES * math.log1p(50 * near)
+    return scores
+
+
+def _shortlist(
+    passages: Scores, pages: Scores, match: Match, count: int
+) -> list[tuple[float, list[int]]]:
+    """The best pages' scores, each with its best passages. Each page costs a fetch or two."""
+    index = match.selection.index
+    by_page: dict[int, list[int]] = {page: [] for term in match.terms for page in term.labels}
+    for number in sorted(passages, key=passages.__getitem__, reverse=True):
+        by_page.setdefault(index.page_of[number], []).append(number)
+    demoted, totals = _demoted_pages(match), {}
+    for page, numbers in by_page.items():
+        own = index.passages_of(page)
+        linked = math.log((1 + index.meta["link_counts"][page]) / len(own))
+        pages[page] += _WELL_LINKED * linked - _DEMOTED * (page in demoted)
+        totals[page] = pages[page] + (passages[numbers[0]] if numbers else 0)
+        if not numbers or _asks_for_the_page(match.terms, page):
+            by_page[page] = list(dict.fromkeys([own.start, *numbers[:1]]))
+    best = _best(totals, count)
+    sizes = chain(_PASSAGES_OF_THE_BEST, repeat(1))
+    return [(pages[page], by_page[page][:size]) for page, size in zip(best, sizes, strict=False)]
+
+
+def _asks_for_the_page(terms: list[Term], page: int) -> bool:
+    return len(terms) == 1 and terms[0].labels.get(page, 0) >= TITLE_WEIGHT
+
+
+def _fit(passage: Passage, terms: list[Term], unit: float, possible: float) -> float:
+    """For a heading with the question's words, and for neighbours there that are near here too."""
+    heading = fold(passage.heading)
+    in_heading = sum(term.importance * term.rarity for term in terms if places(term, heading))
+    score = _OWN_HEADING * (in_heading / possible if passage.heading != passage.title else -0.5)
+    text = f"{heading} {fold(plain_text(passage.text))}"
     typed = [(term, places(term, text)) for term in terms if term.whole and term.stem]
-    score = 0.0
     for (first, firsts), (second, seconds) in pairwise(typed):
         reach = len(first.stem) + _PHRASE_GAP_CHARS
         if any(0 < later - at <= reach for at in firsts for later in seconds):
-            score += _PHRASE_SHARE * min(t.rarity * t.importance for t in (first, second))
+            score += unit * _PHRASE_SHARE * min(t.rarity * t.importance for t in (first, second))
     return score
 
 
 def places(term: Term, folded: str) -> list[int]:
     """Where a word starts with the term. A stem's last letter may not be the word's: copi, copy."""
     start = term.stem if term.word.startswith(term.stem) else term.stem[:-1] or term.stem
-    anywhere = is_unspaced(start)
+    anywhere = term.inside or is_unspaced(start)
     found = []
     at = folded.find(start) if start else -1
     while at >= 0:
@@ -126,29 +184,21 @@ def places(term: Term, folded: str) -> list[int]:
     return found
 
 
-def _demoted_pages(question: str, index: Index) -> set[int]:
+def _demoted_pages(match: Match) -> set[int]:
     """Listings and release notes mention everything, and explain little."""
-    demoted = set()
-    if not re.search(_ASKS_FOR_LISTINGS, question, re.IGNORECASE):
-        demoted.update(index.meta["listings"])
-    if not re.search(_ASKS_FOR_RELEASES, question, re.IGNORECASE):
-        demoted.update(index.meta["release_notes"])
+    meta, demoted = match.selection.index.meta, set()
+    if not re.search(_ASKS_FOR_LISTINGS, match.question, re.IGNORECASE):
+        demoted.update(meta["listings"])
+    if not re.search(_ASKS_FOR_RELEASES, match.question, re.IGNORECASE):
+        demoted.update(meta["release_notes"])
     return demoted
 
 
-def _two_a_page(scores: dict[int, float], index: Index, count: int) -> dict[int, float]:
-    """The best passages, best first. A page's second has to be nearly as good as its first."""
-    taken: dict[int, int] = defaultdict(int)
-    kept = {}
-    for number in sorted(scores, key=scores.__getitem__, reverse=True):
-        page = index.page_of[number]
-        taken[page] += 1
-        if taken[page] <= 2:
-            kept[number] = scores[number] * (_SECOND_PASSAGE if taken[page] == 2 else 1)
-        if len(taken) > count:
-            break
-    return {number: kept[number] for number in _best(kept, count)}
+def _identity(passage: Passage) -> object:
+    """A short text says something else on another page: five cakes may all contain nuts."""
+    text = plain_text(passage.text)
+    return text if len(text) > 300 else (passage.title, passage.heading, text)
 
 
-def _best(scores: dict[int, float], count: int) -> list[int]:
+def _best(scores: Scores, count: int) -> list[int]:
     return heapq.nlargest(count, scores, key=scores.__getitem__)

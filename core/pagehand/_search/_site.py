@@ -8,17 +8,17 @@ from pathlib import Path
 from typing import NamedTuple, TypeVar
 from urllib.parse import quote, unquote, urlsplit
 
+from ._editions import Edition, Reader
 from ._excerpt import excerpt
 from ._index import Index, MissingFile, Passage, SearchError, read_file
 from ._markdown import outdented
-from ._query import Term, terms_of
+from ._match import best_match
+from ._meaning import Meaning, MeaningInFolder
+from ._query import Term
+from ._question import is_small_talk, standing_alone, without_frames
 from ._rank import rank
-from ._topic import is_on_topic
 
 LONGEST_QUESTION = 4_000
-
-Nearest = Callable[[str, str], Awaitable[str | None]]
-"""Takes a question and an index's name. Gives JSON `[[passage, cosine], ...]`, or None for now."""
 
 T = TypeVar("T")
 
@@ -28,6 +28,7 @@ class Hit(NamedTuple):
     title: str
     text: str
     excerpt: str
+    weak: bool = False  # The best that there is, but hardly an answer.
 
 
 class Part(NamedTuple):
@@ -41,7 +42,8 @@ class Part(NamedTuple):
 class Site:
     """`files` is the site's `pagehand/` folder, as a path or a URL that ends in a slash.
 
-    Results link below `root`. `index` saves reading its name from the manifest.
+    Results link below `root`. `index` saves reading its name from the manifest. A folder on
+    disk brings its own `meaning`.
     """
 
     def __init__(
@@ -50,39 +52,58 @@ class Site:
         *,
         root: str = "",
         index: str | None = None,
-        nearest: Nearest | None = None,
+        meaning: Meaning | None = None,
     ) -> None:
         self._files = files
         self._root = root
         self._name = index
-        self._nearest = nearest
+        self.meaning = meaning or (MeaningInFolder(files) if isinstance(files, Path) else None)
         self._opened: dict[str, Index] = {}
 
-    async def search(self, question: str, count: int = 10) -> list[Hit]:
-        """Up to `count` passages, best first and at most two a page. Empty if it is off topic."""
+    async def search(
+        self, question: str, count: int = 10, *, page: str = "", earlier: Sequence[str] = ()
+    ) -> list[Hit]:
+        """Up to `count` passages, best first and at most two a page. Empty if it is off topic.
+
+        They are for a reader who is on `page`, and has asked the `earlier` questions.
+        """
         if len(question) > LONGEST_QUESTION:
             question = f"{question[: LONGEST_QUESTION // 2]} {question[-LONGEST_QUESTION // 2 :]}"
-        return await self._using_index(lambda index: self._search(question, count, index))
+        if is_small_talk(question):
+            return []
+        return await self._using_index(
+            lambda index: self._search(without_frames(question), count, page, earlier, index)
+        )
 
     async def read(self, url: str, part: int | None = None) -> Part | None:
         """A part of a page: by default the one with the URL's anchor. None if it is not indexed."""
         return await self._using_index(lambda index: self._read(url, part, index))
 
-    async def _search(self, question: str, count: int, index: Index) -> list[Hit]:
-        terms = await terms_of(question, index)
-        nearest = await self._nearest_to(question, index)
-        if not is_on_topic(
-            question, terms, index.passage_count, max(nearest.values(), default=None)
-        ):
+    async def _search(
+        self, question: str, count: int, page: str, earlier: Sequence[str], index: Index
+    ) -> list[Hit]:
+        stop_words = {word for words in index.meta["stop_words"].values() for word in words}
+        question = standing_alone(question, earlier, stop_words)
+        reader = Reader.at(await self._edition_at(page, index), index.editions)
+        match = await best_match(question, reader, index, self.meaning)
+        if match is None:
             return []
-        passages = await rank(question, terms, nearest, index, count)
-        return [self._hit(passage, terms) for passage in passages]
+        hits = []
+        for number, passage in await rank(match, count):
+            hit = self._hit(_as_on(page and self._path_of(page), passage, index), match.terms)
+            if label := reader.label(index.edition_of(number)):
+                hit = hit._replace(title=f"{hit.title} ({label})")
+            hits.append(hit._replace(weak=match.is_weak))
+        return hits
 
-    async def _nearest_to(self, question: str, index: Index) -> dict[int, float]:
-        """Passages and their cosines, if the encoder is there."""
-        if self._nearest is None or not question.strip():
-            return {}
-        return dict(json.loads(await self._nearest(question, index.name) or "[]"))
+    async def _edition_at(self, url: str, index: Index) -> Edition | None:
+        """A page that is not indexed belongs to the edition whose folder it is in."""
+        if not url or len(index.editions) < 2 or (path := self._path_of(url)) is None:
+            return None
+        if starts := await self._part_starts(url, index):
+            return index.edition_of(starts[0])
+        around = [e for e in index.editions if f"{_unlinked(path, index)}/".startswith(e.folder)]
+        return max(around, key=lambda each: len(each.folder), default=None)
 
     async def _read(self, url: str, part: int | None, index: Index) -> Part | None:
         starts = await self._part_starts(url, index)
@@ -109,20 +130,23 @@ class Site:
 
     async def _part_starts(self, url: str, index: Index) -> list[int] | None:
         """Hosts serve one file under several addresses, and models shorten them."""
+        if (path := self._path_of(url)) is None:
+            return None
+        path = _unlinked(path, index)
+        for ending in ("", "/index.html", ".html", "/index.htm", ".htm", "/index.xhtml"):
+            if starts := await index.lookup("/" + f"{path}{ending}".lstrip("/")):
+                return list(starts)
+        return None
+
+    def _path_of(self, url: str) -> str | None:
+        """From the site's root. None for an address on another host."""
         try:
             address, root = urlsplit(url), urlsplit(self._root)
         except ValueError:
             return None
         if address.netloc not in ("", root.netloc):
             return None
-        path = unquote(f"{address.path}/".removeprefix(root.path)).strip("/")
-        for link, folder in index.meta["aliases"].items():
-            if f"{path}/".startswith(link):
-                path = f"{folder}{path[len(link) :]}".rstrip("/")
-        for ending in ("", "/index.html", ".html", "/index.htm", ".htm", "/index.xhtml"):
-            if starts := await index.lookup("/" + f"{path}{ending}".lstrip("/")):
-                return list(starts)
-        return None
+        return unquote(f"{address.path}/".removeprefix(root.path)).strip("/")
 
     def _hit(self, passage: Passage, terms: Sequence[Term] = ()) -> Hit:
         url = self._root + quote(passage.path)
@@ -158,6 +182,21 @@ class Site:
             raise SearchError(
                 "The site's pagehand/manifest.json names no index. Run `pagehand build` again."
             ) from error
+
+
+def _unlinked(path: str, index: Index) -> str:
+    for link, folder in index.meta["aliases"].items():
+        if f"{path}/".startswith(link):
+            return f"{folder}{path[len(link) :]}".rstrip("/")
+    return path
+
+
+def _as_on(page: str | None, passage: Passage, index: Index) -> Passage:
+    """A reader who came in by a linked folder, such as `latest/`, stays in it."""
+    for link, folder in index.meta["aliases"].items():
+        if f"{page}/".startswith(link) and passage.path.startswith(folder):
+            return passage._replace(path=link + passage.path.removeprefix(folder))
+    return passage
 
 
 _current: Site | None = None

@@ -1,4 +1,4 @@
-"""Whether the site is about a question at all. The best of bad matches is only noise.
+"""How likely it is that the site answers a question. The best of bad matches is only noise.
 
 Scores from ranking cannot tell, as they grow with the site and the question. Shares can: how
 much of the question one passage covers, and how much the site dwells on its words.
@@ -11,34 +11,36 @@ from collections import defaultdict
 from ._query import Term, rarity
 from ._words import fold, is_unspaced, tokens
 
-# This file's numbers were fitted to bench/questions, on sites of 2 to 1,200 pages.
-_ENOUGH = 0.46
-_MORE_ON_A_LARGE_SITE = 0.12
+# This file's numbers were fitted to the tuning sites of bench/search.py, of 2 to 1,200 pages.
+GOOD, WEAK = 0.5, -3
 _COVERAGE_SHARE = 0.6
 _FAMILIARITY_SHARE = 0.4
 _TOGETHER_SHARE = 0.15
-_MEANING_SHARE = 4
+COSINE_OF_EVERY_WORD = 0.4
 _LARGE_SITE = 10_000  # passages
 
 
-def is_on_topic(question: str, terms: list[Term], passage_count: int, cosine: float | None) -> bool:
-    """`cosine` is that of the nearest passage, where there is an encoder."""
-    if cosine is None:
-        # From about a hundred passages up, a question's words meet ever more often by chance.
-        needed = _ENOUGH + _MORE_ON_A_LARGE_SITE * max(2 * _size(passage_count) - 1, 0)
-    else:
-        by_chance = 0.22 + 0.15 * _size(passage_count)  # Among many passages, some come near.
-        # Capped, so that a passage with every word still counts: a part number has no meaning.
-        needed = min(_ENOUGH - _MEANING_SHARE * (cosine - by_chance), _COVERAGE_SHARE)
-    if _evidence(terms, passage_count) >= needed:
-        return True
-    # A traceback or a long message is on topic if one of its lines or sentences is.
+def confidence(question: str, terms: list[Term], passage_count: int, cosine: float | None) -> float:
+    """The log-odds that the site is about it. `cosine` is that of the nearest passage, if known."""
+    evidence = _evidence(terms, passage_count)
+    # A log or a long message is on topic if one of its lines or sentences is.
     for sentence in re.split(r"\n|[.?!] ", question):
         words = {fold(word) for word, *_ in tokens(sentence)}
         own = [term for term in terms if term.word in words and not term.slight]
-        if 3 <= len(own) < len(terms) and _evidence(own, passage_count) >= needed:
-            return True
-    return False
+        if 3 <= len(own) < len(terms):
+            evidence = max(evidence, _evidence(own, passage_count))
+    # Among many passages, words meet and some come near by chance.
+    evidence, size = min(evidence, 1), _size(passage_count)
+    if cosine is None:
+        return 12.4 * evidence - 2.2 * size - 4.2
+    if has_every_word(terms):  # A part number or a misspelt name has no meaning.
+        cosine = max(cosine, COSINE_OF_EVERY_WORD)
+    return 6.9 * evidence + 22.1 * max(cosine, 0.2 if evidence else 0) - 3.2 * size - 8.5
+
+
+def has_every_word(terms: list[Term]) -> bool:
+    found = [term.passages.keys() for term in terms if term.whole]
+    return bool(found and set(found[0]).intersection(*found[1:]))
 
 
 def _evidence(terms: list[Term], passage_count: int) -> float:

@@ -17,7 +17,7 @@ _SIGNS = "\u0300-\u036f\u05b0-\u05bd\u064b-\u065f\u0900-\u0963\u0966-\u0dff"
 
 # Left as strings for `re` to compile on first use: classes this wide would slow every start.
 _RUN = rf"([{_UNSPACED}]+)"
-_WORD = rf"(?:--(?=\w))?[\w{_SIGNS}]+(?:[.-][\w{_SIGNS}]+)*"
+_WORD = rf"(?:--(?=\w))?[\w{_SIGNS}]+(?:[.-][\w{_SIGNS}]+)*(?:(?:\+\+|(?<=\b[a-zA-Z])#)(?!\w))?"
 _ACCENTS = "(?<=[a-z\u03b1-\u03c9\u0435])[\u0300-\u036f]+|[\u05b0-\u05bd\u064b-\u0652]"
 _UNSEEN = "[\u00ad\u034f\u061c\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufe00-\ufe0f\ufeff]"
 _ENDING = rf"[{_HIRAGANA}]+|[{_HAN}][{_HIRAGANA}]?|.[{_HIRAGANA}]|[{_HIRAGANA}]."
@@ -48,6 +48,8 @@ def tokens(text: str) -> Iterator[list[str]]:
 def _with_parts(word: str) -> list[str]:
     if word.isalpha() and word[1:].islower():
         return [word.lower()] if len(word) <= LONGEST_WORD else []
+    if word.endswith("++") and len(word) > 3:  # C++ is not C, but `count++` is a count.
+        return [word.lower(), *_with_parts(word[:-2])]
     names = word.removeprefix("--").split(".")
     pieces = " ".join(names).replace("-", " ").replace("_", " ")
     forms = f"{word} {' '.join(names)} {pieces} {_HUMP.sub(' ', pieces)}".lower().split()
@@ -62,10 +64,13 @@ def fold(text: str) -> str:
     return unicodedata.normalize("NFC", bare).translate(_STROKES)
 
 
-def name_key(text: str) -> str | None:
-    """The index's key for a heading as a whole, small words included. One word needs none."""
-    words = re.findall(r"\w[\w+#]*", fold(text))
-    return "=" + " ".join(words) if len(words) > 1 else None
+def name_key(text: str) -> str:
+    """The index's key for a section's name as a whole, small words included."""
+    return "=" + " ".join(re.findall(r"\w[\w+#]*", fold(text)))
+
+
+def symbol_key(symbol: str) -> str:
+    return f"`{symbol}"
 
 
 def is_unspaced(word: str) -> bool:

@@ -21,7 +21,7 @@ from ..session import (
 )
 from ._adapter import _replayed, present
 from ._openai_chat import OpenAIChat
-from ._search_answers import SearchAnswers, quote
+from ._search_answers import SearchAnswers, quote, remark_on
 
 DEFAULT_FILE = (
     "hf://unsloth/Qwen3-0.6B-GGUF@50968a4468ef4233ed78cd7c3de230dd1d61a56b/Qwen3-0.6B-Q4_K_M.gguf"
@@ -86,8 +86,11 @@ class InBrowser(SearchAnswers):
         self, request: ModelRequest, question: str, sources: Sequence[Source]
     ) -> AsyncGenerator[Delta | ModelResponse, None]:
         """The passages stand by themselves, whatever becomes of the model."""
-        text = quote(sources)
+        text = remark_on(sources) + quote(sources)
         yield Delta(text=text)
+        if sources[0].weak:  # A small model would make an answer up.
+            yield ModelResponse(parts=(Text(text=text),), tokens=Tokens(input=0, output=0), cost=0)
+            return
         response = ModelResponse(parts=(), cost=0)
         limit = min(request.max_output_tokens or ANSWER_TOKENS, ANSWER_TOKENS)
         asked = ModelRequest(

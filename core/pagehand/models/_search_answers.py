@@ -3,11 +3,13 @@
 import json
 import re
 from collections.abc import AsyncGenerator, Sequence
-from contextlib import aclosing
+from contextlib import aclosing, suppress
 from dataclasses import replace
+from typing import TypeVar
 from urllib.parse import quote as quote_url
 
 from .._run.agent import Agent
+from .._search import Hit, SearchError, current_site, is_small_talk
 from ..session import (
     Delta,
     Message,
@@ -22,11 +24,17 @@ from ..session import (
     ToolResult,
     UserMessage,
 )
-from ..tools._site import READ_TOOL, SEARCH_TOOL, site_tools
+from ..tools._site import READ_TOOL, SEARCH_TOOL, search_for, site_tools
 
+# The widget knows these, and says them in the page's language.
 NOTHING_FOUND = "Nothing found on this site for that question. Try other words."
+WEAK_MATCHES = "Nothing here matches well. These passages come closest:"
+BY_MEANING = "A search by meaning also found:"
+ASK_AWAY = "Ask a question about this site, and I will search it."
 _PASSAGES_QUOTED = 3
 _ABOUT_THIS_PAGE = r"(?i)\W*(what('?s| is)( on)?|summari[sz]e|explain) this page( about)?\W*"
+
+Found = TypeVar("Found", Source, Hit)
 
 
 class SearchAnswers:
@@ -37,28 +45,54 @@ class SearchAnswers:
         return "search"
 
     async def stream(self, request: ModelRequest) -> AsyncGenerator[Delta | ModelResponse, None]:
-        asked, result = _last_question(request.messages)
+        asked, results = _last_question(request.messages)
         if request.purpose == "summary":
             yield _response()  # No answer depends on earlier ones, so they can simply be dropped.
-        elif result is None:
+        elif is_small_talk(asked.text):
+            yield Delta(text=ASK_AWAY)
+            yield _response(Text(text=ASK_AWAY))
+        elif not results:
             yield _response(_call_for(asked, {spec.name for spec in request.tools}))
-        elif result.outcome not in ("ok", "retry"):
-            raise ModelError("request", result.text)
-        elif not result.sources:
-            yield Delta(text=NOTHING_FOUND)
-            yield _response(Text(text=NOTHING_FOUND))
-        else:
-            async with aclosing(self.answer(request, asked.text, result.sources)) as answer:
+        elif results[-1].outcome not in ("ok", "retry"):
+            raise ModelError("request", results[-1].text)
+        elif results[-1].sources:
+            async with aclosing(self.answer(request, asked.text, results[-1].sources)) as answer:
                 async for item in answer:
                     yield item
+        elif await _meaning_adds_more(request):
+            yield _response(_call_for(asked, {SEARCH_TOOL}))
+        else:
+            yield Delta(text=NOTHING_FOUND)
+            yield _response(Text(text=NOTHING_FOUND))
 
     async def answer(
         self, request: ModelRequest, question: str, sources: Sequence[Source]
     ) -> AsyncGenerator[Delta | ModelResponse, None]:
-        """The reply once the search has found something. A subclass may write its own."""
-        text = quote(sources)
+        """The reply once the search has found something. A subclass may write its own.
+
+        What a late encoder finds is added below, so that nothing moves under the reader.
+        """
+        asked, results = _last_question(request.messages)
+        shown = {source.url for result in results[:-1] for source in _quoted(result.sources)}
+        new = [source for source in _quoted(sources) if source.url not in shown]
+        text = f"{BY_MEANING}\n\n{quote(new)}" if shown else remark_on(sources) + quote(sources)
         yield Delta(text=text)
-        yield _response(Text(text=text))
+        again = [_call_for(asked, {SEARCH_TOOL})] if await _meaning_adds_more(request) else []
+        yield _response(Text(text=text), *again)
+
+
+async def _meaning_adds_more(request: ModelRequest) -> bool:
+    """Whether words had to answer alone, and the encoder has come since and finds more."""
+    asked, (first, *later) = _last_question(request.messages)
+    site = current_site()
+    if later or first.name != SEARCH_TOOL or not (site and site.meaning):
+        return False
+    with suppress(SearchError):
+        if await site.meaning.arrives():
+            hits = await search_for(site, asked.text, request.messages, asked.page)
+            shown = {source.url for source in _quoted(first.sources)}
+            return any(hit.url not in shown and not (hit.weak and shown) for hit in _quoted(hits))
+    return False
 
 
 def _response(*parts: Part) -> ModelResponse:
@@ -73,24 +107,32 @@ def _call_for(asked: UserMessage, tools: set[str]) -> ToolCall:
     return ToolCall(name=SEARCH_TOOL, arguments=json.dumps({"query": asked.text}))
 
 
-def _last_question(messages: Sequence[Message]) -> tuple[UserMessage, ToolResult | None]:
-    """What the visitor asked last, and the search that has followed it, if one has."""
-    result = None
+def _last_question(messages: Sequence[Message]) -> tuple[UserMessage, list[ToolResult]]:
+    """What the visitor asked last, and the searches that have followed it."""
+    results: list[ToolResult] = []
     for message in reversed(messages):
         if message.role == "user" and not message.note:
-            return message, result
+            return message, results
         if message.role == "tool" and message.name in (SEARCH_TOOL, READ_TOOL):
-            result = result or message
-    return UserMessage(text=""), result
+            results.insert(0, message)
+    return UserMessage(text=""), results
+
+
+def _quoted(found: Sequence[Found]) -> list[Found]:
+    first_of_each: dict[str, Found] = {}
+    for each in found:
+        first_of_each.setdefault(each.url, each)
+    return list(first_of_each.values())[:_PASSAGES_QUOTED]
+
+
+def remark_on(sources: Sequence[Source]) -> str:
+    return f"{WEAK_MATCHES}\n\n" if sources[0].weak else ""
 
 
 def quote(sources: Sequence[Source]) -> str:
     """The best passages, each under its link. The site's excerpts are Markdown already."""
-    first_of_each: dict[str, Source] = {}
-    for source in sources:
-        first_of_each.setdefault(source.url, source)
     quotes = []
-    for source in list(first_of_each.values())[:_PASSAGES_QUOTED]:
+    for source in _quoted(sources):
         lines = re.split(r"\r\n?|\n", source.excerpt)
         link = f"**[{_escape(source.title)}]({quote_url(source.url, safe='%/:#?=@[]')})**"
         quotes.append("\n".join([link, "", *(f"> {line}" if line else ">" for line in lines)]))

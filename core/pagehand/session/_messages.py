@@ -33,6 +33,8 @@ class Source(Frozen):
     url: Unicode
     title: Unicode
     excerpt: Unicode = ""
+    weak: bool = False
+    """It was the best that there is, but hardly answers."""
 
 
 class Page(Frozen):

@@ -1,13 +1,15 @@
 """Tools that search and read the site that the agent is on."""
 
 import re
+from collections.abc import Sequence
 from os import PathLike
 from pathlib import Path
 
+from .._agent.context import Context
 from .._agent.function_tool import tool
 from .._agent.tool import Cited, Retry, Tool, ToolError
 from .._search import Hit, SearchError, Site, current_site
-from ..session import Source
+from ..session import Message, Page, Source
 
 SEARCH_TOOL = "search_site"
 READ_TOOL = "read_page"
@@ -29,17 +31,19 @@ def site_tools(site: str | PathLike[str] | None = None) -> list[Tool]:
         )
 
     @tool(repeatable=True)
-    async def search_site(query: str) -> Cited:
+    async def search_site(context: Context[object], query: str) -> Cited:
         """Search this site. Returns its best passages, each with the URL to cite it by.
 
         Args:
             query: A question, some keywords, an identifier or an error message.
         """
         try:
-            hits = await the_site().search(query, RESULTS_SHOWN)
+            hits = await search_for(the_site(), query, context.scope.messages, context.page)
         except SearchError as error:
             raise ToolError(str(error)) from error
         shown = [f"## {hit.title}\nURL: {hit.url}\n\n{hit.text}" for hit in hits]
+        if hits and hits[0].weak:
+            shown.insert(0, "These are weak matches. The site may not answer this.")
         return _cited(shown or ["Nothing found on this site. Try its own terms, or fewer."], hits)
 
     @tool(repeatable=True)
@@ -64,6 +68,15 @@ def site_tools(site: str | PathLike[str] | None = None) -> list[Tool]:
     return [search_site, read_page]
 
 
+async def search_for(
+    site: Site, query: str, messages: Sequence[Message], page: Page | None
+) -> list[Hit]:
+    """The visitor's own words may lean on their earlier questions. A model's query is whole."""
+    asked = [message.text for message in messages if message.role == "user" and not message.note]
+    earlier = asked[:-1] if asked[-1:] == [query] else ()
+    return await site.search(query, RESULTS_SHOWN, page=page.url if page else "", earlier=earlier)
+
+
 def _with_address(section: Hit) -> str:
     """Below its heading. One that has none here, as it goes on from earlier, is named anew."""
     if headings := re.match(r"(?:#+ .*\n*)+", section.text):
@@ -73,5 +86,7 @@ def _with_address(section: Hit) -> str:
 
 
 def _cited(shown: list[str], hits: list[Hit]) -> Cited:
-    sources = [Source(url=hit.url, title=hit.title, excerpt=hit.excerpt) for hit in hits]
+    sources = [
+        Source(url=hit.url, title=hit.title, excerpt=hit.excerpt, weak=hit.weak) for hit in hits
+    ]
     return Cited("\n\n".join(shown), sources)

@@ -24,7 +24,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--offline", action="store_true", help="add a service worker, for use with no network"
     )
     parser.add_argument(
-        "--semantic", action="store_true", help="also search by meaning (extra `semantic`)"
+        "--semantic",
+        action=argparse.BooleanOptionalAction,
+        help="insist on search by meaning, or do without (default: add it if it can be had)",
     )
     parser.add_argument(
         "--exclude",
@@ -40,6 +42,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="PATTERN",
         help="index these pages although .htaccess or robots.txt marks them as private",
     )
+    for kind, example, first in (("version", "v1/=1.0", "current"), ("language", "fr/=fr", "main")):
+        parser.add_argument(
+            f"--docs-{kind}",
+            action="append",
+            default=[],
+            metavar="PATTERN=NAME",
+            help=f"state some pages' {kind}, as in {example}; the first named is the {first} one",
+        )
     parser.add_argument("--verbose", action="store_true", help="name every page that is left out")
 
 
@@ -55,6 +65,8 @@ def run(args: argparse.Namespace) -> int:
         semantic=args.semantic,
         exclude=args.exclude,
         include=args.include,
+        languages=args.docs_language,
+        versions=args.docs_version,
     )
     print(f"Wrote {args.site / 'pagehand'}. {build.summary(None if args.verbose else 3)}")
     for wheel in build.manifest["requirements"]:

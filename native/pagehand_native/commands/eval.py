@@ -9,9 +9,12 @@ from ..errors import UserError
 
 _ROWS = (
     ("Right page first", "first", "questions"),
+    ("Among the three results shown", "top_three", "questions"),
     ("Right page in the top five", "top_five", "questions"),
     ("Nothing found, wrongly", "nothing_found", "questions"),
+    ("Marked as weak", "weak", "questions"),
     ("Nothing found, when off topic", "off_topic_nothing_found", "off_topic"),
+    ("Marked as weak, when off topic", "off_topic_weak", "off_topic"),
 )
 
 
@@ -53,5 +56,5 @@ def run(args: argparse.Namespace) -> int:
             print(f"  found:  {', '.join(finding.found[:5]) or 'nothing'}\n")
     for label, name, among in _ROWS:
         if total := counts[among]:
-            print(f"{label:<30}{counts[name]:>4} of {total:<4}{counts[name] / total:>5.0%}")
+            print(f"{label:<31}{counts[name]:>4} of {total:<4}{counts[name] / total:>5.0%}")
     return 0

@@ -17,6 +17,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "question", help="what to ask, or - for a question per input line and JSON per output line"
     )
     parser.add_argument("--json", action="store_true", help="print an array of {url, title, text}")
+    parser.add_argument("--page", default="", metavar="PATH", help="the page that the reader is on")
 
 
 def run(args: argparse.Namespace) -> int:
@@ -31,14 +32,19 @@ def run(args: argparse.Namespace) -> int:
     with asyncio.Runner() as runner:
         for question in _input_lines() if piped else [args.question]:
             try:
-                hits = runner.run(site.search(question))
+                hits = runner.run(site.search(question, page=args.page))
             except SearchError as error:
                 raise UserError(str(error)) from error
             if piped or args.json:
-                results = [{"url": hit.url, "title": hit.title, "text": hit.text} for hit in hits]
+                results = [
+                    {"url": hit.url, "title": hit.title, "text": hit.text}
+                    | ({"weak": True} if hit.weak else {})
+                    for hit in hits
+                ]
                 print(json.dumps(results), flush=True)
             else:
                 shown = [f"{h.title}\n{h.url}\n{textwrap.indent(h.text, '    ')}" for h in hits]
+                shown[:0] = ["Only weak matches:"] if hits and hits[0].weak else []
                 print_text("\n\n".join(shown) or "Nothing found.")
     return 0
 

@@ -1,5 +1,17 @@
 """The indexer: from a folder of HTML to the files that `pagehand._search` reads."""
 
 from ._build import BuiltIndex, build_index, open_site, whole_page
+from ._editions import Stated, describe
+from ._folders import name_by_content
+from ._pages import Page
 
-__all__ = ["BuiltIndex", "build_index", "open_site", "whole_page"]
+__all__ = [
+    "BuiltIndex",
+    "Page",
+    "Stated",
+    "build_index",
+    "describe",
+    "name_by_content",
+    "open_site",
+    "whole_page",
+]

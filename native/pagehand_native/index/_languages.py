@@ -50,18 +50,29 @@ STOP_WORDS = {
     "zh": "什么 怎么 怎样 如何 为什 可以 是否 哪里 哪个 一个 我们 请问 的 了 吗 呢 是 我 在 么",
 }
 
+# What a language is called in itself, which labels a result, and then in English.
+_NAMES = """ar:العربية,Arabic cs:Čeština,Czech da:Dansk,Danish de:Deutsch,German
+    el:Ελληνικά,Greek en:English,Englisch,anglais,inglés,inglês,inglese es:Español,Spanish
+    fa:فارسی,Persian fi:Suomi,Finnish fr:Français,French he:עברית,Hebrew hi:हिन्दी,Hindi
+    hu:Magyar,Hungarian id:Indonesia,Indonesian it:Italiano,Italian ja:日本語,Japanese
+    ko:한국어,Korean nl:Nederlands,Dutch no:Norsk,Norwegian pl:Polski,Polish
+    pt:Português,Portuguese ro:Română,Romanian ru:Русский,Russian sv:Svenska,Swedish
+    th:ไทย,Thai tr:Türkçe,Turkish uk:Українська,Ukrainian vi:Việt,Vietnamese zh:中文,Chinese"""
+NAMES = {each[:2]: each[3:].split(",") for each in _NAMES.split()}
+
 _LISTS = {language: frozenset(words.split()) for language, words in STOP_WORDS.items()}
 
 
 def language_of(declared: str, sample: str) -> str:
-    """Themes declare English, or nothing, unless they are told otherwise. So the text decides."""
-    if declared not in ("", "en"):
-        return declared
+    """Themes declare English unless told otherwise, and translations lag. So the text decides."""
     words = set(sample.lower().split())
     hits = {language: len(words & listed) for language, listed in _LISTS.items()}
+    letters = list(filter(str.isalpha, sample))
+    is_latin = sum(map(str.isascii, letters)) >= 0.7 * len(letters)
+    if declared not in ("", "en"):
+        is_plain = sum(map(str.isascii, letters)) >= 0.995 * len(letters)
+        return "en" if is_plain and hits["en"] >= 6 + 2 * hits.get(declared, 0) else declared
     likeliest = max(hits, key=hits.__getitem__)
     if hits[likeliest] >= 4 + 2 * hits["en"]:
         return likeliest
-    letters = list(filter(str.isalpha, sample))
-    is_latin = sum(map(str.isascii, letters)) >= 0.7 * len(letters)
     return "en" if is_latin else "und"

@@ -20,14 +20,15 @@ _RELEASE_NOTES = re.compile(
     r"|(^|/)(changes|releases?)([-_ ]v?\d|\.html|/v?\d|/index|$)",
     re.IGNORECASE,
 )
-_LISTING = re.compile(r"(^|/)(genindex[^/]*|_modules/.*)$")
+_LISTING = re.compile(r"(^|/)(genindex[^/]*$|(_modules|src-html|class-use)/)|(_source|\.rs)\.html$")
 
 
 @dataclass
 class Page:
     path: str
     title: str
-    language: str
+    claims: reading.Claims
+    language: str  # Of its text.
     cuts: list[Cut]
     texts: list[str]  # Each passage without its markup.
     parts: list[int]  # Where each starts among the passages, and then where the last ends.
@@ -44,7 +45,7 @@ def indexed_pages(read: list[reading.Page]) -> list[Page]:
         pages[last.path] = _page(last, links[last.path])
     for path, page in pages.items():
         for text, address in set() if page.is_listing else set(links[path]):
-            target = _target(address, pages)
+            target = page_at(address, pages) if "://" not in address else None
             if target and target is not page:
                 target.link_texts.append(plain_text(text))
     return list(reversed(pages.values()))
@@ -67,7 +68,8 @@ def _page(page: reading.Page, links: list[tuple[str, str]]) -> Page:
     return Page(
         page.path,
         page.title,
-        language_of(page.language, " ".join(texts[:4])),
+        page.claims,
+        language_of(page.claims.language, " ".join(texts[:4])),
         cuts,
         texts,
         parts,
@@ -91,12 +93,17 @@ def _parts(cuts: list[Cut]) -> list[int]:
     return [*starts, len(cuts)]
 
 
-def _target(address: str, pages: dict[str, Page]) -> Page | None:
+def page_at(
+    address: str, pages: dict[str, Page], links: dict[str, str] | None = None
+) -> Page | None:
     """An address from the host's root may start with the site's base path."""
-    steps = unquote(address.partition("?")[0]).split("/")
+    address = re.sub(r"^\w+://[^/]*", "", address.partition("?")[0])
+    steps = unquote(address).split("/")
     for skipped in (1, 2, 3) if address.startswith("/") else (0,):
         path = "/".join(steps[skipped:])
+        for link, folder in (links or {}).items():
+            path = folder + path.removeprefix(link) if path.startswith(link) else path
         for name in (path, f"{path}.html", posixpath.join(path, "index.html")):
-            if name in pages and skipped < len(steps):
+            if name in pages and address and skipped < len(steps):
                 return pages[name]
     return None

@@ -26,7 +26,9 @@ _CUTS = re.compile(
     rf"|(?P<sentence>(?<=[.!?]) {_WORD}|(?<=[\u3002\uff01\uff1f]){_WORD})"
     rf"|(?P<space> {_WORD}|(?<=[^\W\x00-\u0dff]{{2}}){_WORD})"
 )
-_QUALIFIED = re.compile(r"[^\W\d]\w*(\.[^\W\d]\w*)+")
+_QUALIFIED = re.compile(r"[^\W\d]\w*(\.[^\W\d]\w*)*")
+_SOURCE_LABEL = re.compile(r"(?i)\W*((expand|view|show) )?source\b")
+_LINK_ITEM = re.compile(r"[-\d. ]*\[")
 _SPACES = re.compile(r"(?P<space> )")
 
 
@@ -37,6 +39,7 @@ class Cut(NamedTuple):
     context: str  # The heading above its own.
     ids: list[str]  # The anchors that lead into it.
     starts_section: bool
+    is_minor: bool  # Source code or a list of links, which mention much and explain little.
 
 
 class _Piece(NamedTuple):
@@ -79,8 +82,15 @@ def passages_of(path: str, title: str, blocks: list[Block]) -> Iterator[Cut]:
             own = (lead + gap, opening, body[len(gap) :], closing)
             ids += [name for piece in run for name in piece.ids]
             passage = Passage(path, title, section.anchor, section.heading, *own)
-            yield Cut(passage, context, ids, section.is_named and not number)
+            yield Cut(passage, context, ids, section.is_named and not number, _is_minor(run))
             lead, ids = "", []
+
+
+def _is_minor(run: list[_Piece]) -> bool:
+    if run and all(_SOURCE_LABEL.match(piece.block.label) for piece in run):
+        return True
+    links = [piece for piece in run if piece.text.endswith(")") and _LINK_ITEM.match(piece.text)]
+    return len(links) >= max(3, 0.8 * len(run))
 
 
 def _sections(blocks: list[Block]) -> list[_Section]:
@@ -123,8 +133,8 @@ def _section_at(block: Block, parent: _Section) -> _Section:
 def _name_in(heading: str, block: Block) -> str:
     """Of an API's entry, the name with its class, which often only the anchor has."""
     if _QUALIFIED.fullmatch(block.anchor):
-        own = block.anchor.rpartition(".")[2]
-        if own in re.findall(r"\w+", heading.partition("(")[0])[:5]:
+        own, words = block.anchor.rpartition(".")[2], re.findall(r"\w+", heading.partition("(")[0])
+        if own in (words[:5] if "." in block.anchor else words[-1:] * (block.kind == "entry")):
             return block.anchor
     if block.kind == "entry" and not heading.endswith("?"):
         return heading.partition("(")[0].strip() or heading

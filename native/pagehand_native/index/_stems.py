@@ -1,16 +1,19 @@
 """A site's words as stems, and each stem as a number, so that arrays can count them."""
 
+import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import chain, count
 
 import Stemmer
 
-from pagehand._search._words import LONGEST_WORD, fold, tokens
+from pagehand._search._words import LONGEST_WORD, fold, symbol_key, tokens
 
 from ._languages import STOP_WORDS
 
 _BETWEEN_WORDS = b""",:;!?()[]{}<>'"`/\\|=*&%$@^~"""
+_SHORT_CODE = re.compile(r"`([^`\s]{1,5})`")
+_SYMBOL = re.compile(r"[!-/:-@\[-^{-~]{1,4}").fullmatch
 _AS_SPACES = bytes.maketrans(_BETWEEN_WORDS, b" " * len(_BETWEEN_WORDS))
 
 
@@ -58,8 +61,23 @@ class Reader(dict[bytes, tuple[int, ...]]):
     def of_heading(self, heading: str) -> set[int]:
         """In a short heading a stop word can be the subject: "The with statement"."""
         words = fold(heading).split()
-        keywords = [word for word in words if word in self._stop_words] if len(words) <= 3 else []
-        return {*self.of(heading), *map(self._numbers.__getitem__, keywords)}
+        bare = [word[1:-1] if re.fullmatch(r"\(.+\)", word) else word for word in words]
+        small = [word for word in bare if len(words) <= 3 or not word.isalpha()]
+        # An API names things for what they do, and a reader asks how to write, not for a writer.
+        doer = re.search(r"\.\w*?([A-Z]?[a-z]{3,})[eo]r$", heading)
+        verb = self.of(f"{doer[1]}ing") if doer else ()
+        return {*self.of(heading), *self._of_keywords(small), *verb}
+
+    def of_code(self, markdown: str) -> Iterator[int]:
+        """So can a stop word or a symbol that stands alone as code."""
+        return self._of_keywords(map(str.lower, _SHORT_CODE.findall(markdown)))
+
+    def _of_keywords(self, words: Iterable[str]) -> Iterator[int]:
+        for word in words:
+            if word in self._stop_words:
+                yield self._numbers[word]
+            elif _SYMBOL(word):
+                yield self._numbers[symbol_key(word)]
 
 
 def _is_plain(run: bytes) -> bool:

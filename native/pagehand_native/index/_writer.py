@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 import zlib
 from bisect import bisect_left
 from collections import Counter, defaultdict
@@ -11,11 +12,13 @@ from pathlib import Path
 
 from pydantic_core import to_json
 
-from pagehand._search._index import VERSION, WEIGHT_OF_ONE_USE, Meta
+from pagehand._search import Edition
+from pagehand._search._index import TITLE_WEIGHT, VERSION, WEIGHT_OF_ONE_USE, Meta
 from pagehand._search._words import is_unspaced, name_key
 
 from ._languages import FILLER_WORDS
 from ._pages import Page
+from ._passages import Cut
 from ._postings import Postings, Sums
 from ._stems import Vocabulary
 
@@ -26,7 +29,7 @@ _MOST_FILES = 1_000
 _MOST_SPELLINGS = 4_000
 _USUAL_PASSAGE_STEMS = 45
 _HEADING_USES = 2
-_TITLE_USES = 3
+_MINOR_SHARE = 0.3
 
 
 class Writer:
@@ -40,25 +43,31 @@ class Writer:
     def add(self, page: Page) -> None:
         stems, add = self._words.readers[page.language], self._in_passages.add
         in_title = set(stems.of(page.title))
-        for (passage, context, *_), text in zip(page.cuts, page.texts, strict=True):
-            number, used = self._passage_count, list(stems.of(text))
-            add(number, used, WEIGHT_OF_ONE_USE / (0.6 + 0.4 * len(used) / _USUAL_PASSAGE_STEMS))
-            add(number, in_title.union(stems.of(context)), WEIGHT_OF_ONE_USE / 2)
-            add(number, stems.of_heading(passage.heading), WEIGHT_OF_ONE_USE * _HEADING_USES)
+        for cut, text in zip(page.cuts, page.texts, strict=True):
+            number, used = self._passage_count, [*stems.of(text), *stems.of_code(cut.passage.body)]
+            use = WEIGHT_OF_ONE_USE * (_MINOR_SHARE if cut.is_minor else 1)
+            counted = set(used) if cut.is_minor else used
+            add(number, counted, use / (0.6 + 0.4 * len(used) / _USUAL_PASSAGE_STEMS))
+            add(number, in_title.union(stems.of(cut.context)), use / 2)
+            # A title is about its whole page, and not about the passages just below it.
+            uses = 0.5 if cut.passage.heading == page.title else _HEADING_USES
+            add(number, stems.of_heading(cut.passage.heading), use * uses)
             self._passage_count += 1
 
         name = page.path.removesuffix("index.html").rstrip("/").rpartition("/")[2]
         titled = in_title.union(stems.of(name.removesuffix(".html")))
-        self._in_labels.add(len(self._pages), titled, WEIGHT_OF_ONE_USE * _TITLE_USES)
+        self._in_labels.add(len(self._pages), titled, TITLE_WEIGHT)
         for stem, links in Counter(stems.of(" ".join(page.link_texts))).items():
             self._in_labels.add(len(self._pages), [stem], WEIGHT_OF_ONE_USE * math.log1p(links) / 2)
         self._pages.append(page)
 
-    def write(self, folder: Path, aliases: dict[str, str]) -> None:
-        for name, data in self._files(aliases):
+    def write(self, folder: Path, editions: list[Edition], aliases: dict[str, str]) -> None:
+        for name, data in self._files(editions, aliases):
             (folder / f"{name}.bin").write_bytes(zlib.compress(data, 4))
 
-    def _files(self, aliases: dict[str, str]) -> Iterator[tuple[str, bytes]]:
+    def _files(
+        self, editions: list[Edition], aliases: dict[str, str]
+    ) -> Iterator[tuple[str, bytes]]:
         pages = self._pages
         first_words: list[str] = []
         for shard in _batches(list(self._entries()), _WORDS_FILE_BYTES):
@@ -76,8 +85,10 @@ class Writer:
             first_words=first_words,
             first_passages=first_passages[:-1],
             page_starts=[0, *accumulate(len(page.cuts) for page in pages)],
+            link_counts=[len(page.link_texts) for page in pages],
             listings=[number for number, page in enumerate(pages) if page.is_listing],
             release_notes=[number for number, page in enumerate(pages) if page.is_release_notes],
+            editions=editions,
             aliases=aliases,
             stop_words=self._words.stop_words,
             filler_words=FILLER_WORDS.split(),
@@ -112,8 +123,9 @@ class Writer:
 
     def _names(self) -> dict[str, list[int]]:
         named = defaultdict(list)
-        for number, cut in enumerate(cut for page in self._pages for cut in page.cuts):
-            if cut.starts_section and (key := name_key(cut.passage.heading)):
+        cuts = (cut for page in self._pages for cut in page.cuts)
+        for number, cut in enumerate(cuts):
+            for key in set(map(name_key, _names_of(cut))) - {"="} if cut.starts_section else ():
                 named[key].append(number)
         return named
 
@@ -123,8 +135,23 @@ class Writer:
         by_initial = defaultdict(list)
         for word in sorted(words, key=lambda w: (-in_passages.count(numbers[forms[w]]), w)):
             by_initial[word[0]].append(word)
+        yield "~initials", "".join(by_initial)
         for initial, words in by_initial.items():
             yield f"~{initial}", words[:_MOST_SPELLINGS]
+
+
+def _names_of(cut: Cut) -> Iterator[str]:
+    """Its heading, unless that is one plain word. An API's entry has each end of its full name."""
+    heading = cut.passage.heading
+    called = re.fullmatch(r"([\w.]+)(\(.*)?", heading)
+    if not called:
+        yield heading
+        return
+    steps = called[1].split(".")
+    if len(steps) > 1 or called[2] or re.search("_|[a-z][A-Z]", heading):
+        yield from (".".join(steps[start:]) for start in range(len(steps)))
+    if len(steps) == 1:  # Its class may be the heading above it, or its page.
+        yield from (f"{owner}.{steps[0]}" for owner in {cut.context, Path(cut.passage.path).stem})
 
 
 def _batches(texts: list[bytes], size: int) -> Iterator[list[bytes]]:

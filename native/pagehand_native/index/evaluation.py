@@ -19,6 +19,7 @@ class Question(BaseModel):
 
     question: str
     pages: list[str]
+    page: str = ""  # That the reader is on.
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,8 @@ class Finding:
     question: str
     wanted: list[str]
     found: list[str]
+    weak: bool = False
+    shown: int = 3  # How many of the pages the first three results are on.
 
     @property
     def rank(self) -> int | None:
@@ -35,7 +38,9 @@ class Finding:
 
     @property
     def is_good(self) -> bool:
-        return not set(self.wanted).isdisjoint(self.found[:5]) if self.wanted else not self.found
+        if self.wanted:
+            return not set(self.wanted).isdisjoint(self.found[:5])
+        return self.weak or not self.found
 
 
 def read_questions(file: Path) -> list[Question]:
@@ -61,15 +66,22 @@ def read_questions(file: Path) -> list[Question]:
 async def ask(site: Site, question: Question) -> Finding:
     wanted = []
     for page in question.pages:
-        # A mistyped label would pass for a miss. This also accepts `/guide/` for its index.html.
-        if (part := await site.read(page, 1)) is None:
+        if (address := await _own_address(site, page)) is None:  # It would pass for a miss.
             raise UserError(
                 f"{page!r}, named for {question.question!r}, is not an indexed page. "
                 "Give its path from the site's root."
             )
-        wanted.append(part.sections[0].url.partition("#")[0])
-    found = [hit.url.partition("#")[0] for hit in await site.search(question.question)]
-    return Finding(question.question, wanted, list(dict.fromkeys(found)))
+        wanted.append(address)
+    hits = await site.search(question.question, page=question.page)
+    found = [await _own_address(site, hit.url) or "" for hit in hits]
+    weak = any(hit.weak for hit in hits)
+    return Finding(question.question, wanted, list(dict.fromkeys(found)), weak, len({*found[:3]}))
+
+
+async def _own_address(site: Site, url: str) -> str | None:
+    """A page has several: `/guide/` for its index.html, or one through a linked folder."""
+    part = await site.read(url, 1)
+    return part.sections[0].url.partition("#")[0] if part else None
 
 
 def totals(findings: Sequence[Finding]) -> dict[str, int]:
@@ -78,8 +90,11 @@ def totals(findings: Sequence[Finding]) -> dict[str, int]:
     return {
         "questions": len(real),
         "first": sum(finding.rank == 1 for finding in real),
+        "top_three": sum((finding.rank or 4) <= finding.shown for finding in real),
         "top_five": sum(finding.is_good for finding in real),
         "nothing_found": sum(not finding.found for finding in real),
+        "weak": sum(finding.weak for finding in real),
         "off_topic": len(off_topic),
-        "off_topic_nothing_found": sum(finding.is_good for finding in off_topic),
+        "off_topic_nothing_found": sum(not finding.found for finding in off_topic),
+        "off_topic_weak": sum(finding.weak for finding in off_topic),
     }

@@ -18,12 +18,19 @@ log = get_plugin_logger("pagehand")
 class Options(Config):  # type: ignore[no-untyped-call]
     agent = config_options.Optional(config_options.Type(str))
     offline = config_options.Type(bool, default=False)
-    semantic = config_options.Type(bool, default=False)
+    semantic = config_options.Optional(config_options.Type(bool))
     exclude = config_options.ListOfItems(config_options.Type(str), default=[])
     include = config_options.ListOfItems(config_options.Type(str), default=[])
+    languages = config_options.ListOfItems(config_options.Type(str), default=[])
+    versions = config_options.ListOfItems(config_options.Type(str), default=[])
 
 
 class PagehandPlugin(BasePlugin[Options]):  # type: ignore[no-untyped-call]
+    _is_preview = False
+
+    def on_startup(self, *, command: str, **_: object) -> None:
+        self._is_preview = command == "serve"
+
     def on_serve(self, server: LiveReloadServer, /, *, config: MkDocsConfig, **_: object) -> None:
         if agent_file := self._agent_file(config):
             server.watch(str(agent_file))
@@ -33,7 +40,11 @@ class PagehandPlugin(BasePlugin[Options]):  # type: ignore[no-untyped-call]
         options = {name: value for name, value in self.config.items() if name != "agent"}
         try:
             build = build_site(
-                Path(config.site_dir), self._agent_file(config), inject=True, **options
+                Path(config.site_dir),
+                self._agent_file(config),
+                inject=True,
+                preview=self._is_preview,
+                **options,
             )
         except UserError as error:
             raise PluginError(f"pagehand: {error}") from error

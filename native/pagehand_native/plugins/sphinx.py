@@ -18,9 +18,9 @@ _WEB_BUILDERS = ("html", "dirhtml", "singlehtml")
 def setup(app: Sphinx) -> ExtensionMetadata:
     app.add_config_value("pagehand_agent", None, "", types=(str, type(None)))
     app.add_config_value("pagehand_offline", False, "")
-    app.add_config_value("pagehand_semantic", False, "")
-    app.add_config_value("pagehand_exclude", [], "")
-    app.add_config_value("pagehand_include", [], "")
+    app.add_config_value("pagehand_semantic", None, "", types=(bool, type(None)))
+    for name in ("exclude", "include", "languages", "versions"):
+        app.add_config_value(f"pagehand_{name}", [], "")
     app.connect("build-finished", _build, priority=900)  # After those that write pages.
     return {"parallel_read_safe": True, "parallel_write_safe": True}
 
@@ -37,6 +37,8 @@ def _build(app: Sphinx, failure: Exception | None) -> None:
             semantic=app.config.pagehand_semantic,
             exclude=app.config.pagehand_exclude,
             include=app.config.pagehand_include,
+            languages=app.config.pagehand_languages,
+            versions=app.config.pagehand_versions,
         )
     except UserError as error:
         raise ExtensionError(f"pagehand: {error}") from None

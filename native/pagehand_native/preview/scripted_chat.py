@@ -87,7 +87,7 @@ def open_chat(
         shutil.copytree(site, copy, dirs_exist_ok=True)
     if not (copy / "index.html").exists():
         (copy / "index.html").write_text(_PAGE)
-    manifest = build_site(copy, Path(agent_file), inject=True).manifest
+    manifest = build_site(copy, Path(agent_file), inject=True, semantic=False).manifest
     _enter_through_relay(copy / "pagehand", manifest)
 
     relay = _ScriptedRelay(load_agent(agent_file), ScriptedModel(replies))

@@ -8,6 +8,7 @@ from turbohtml import Document, Element
 
 from ._addresses import Addresses
 from ._blocks import Block, one_line
+from ._claims import Claims, claims_of
 from ._code import tidy_code
 from ._folds import drop_hidden, label_tabs
 from ._formulas import mark_formulas
@@ -32,7 +33,7 @@ class Content:
     """`gaps` says what else a reader may get from the page."""
 
     title: str
-    language: str
+    claims: Claims
     blocks: list[Block]
     has_main: bool
     gaps: list[str]
@@ -71,9 +72,8 @@ def content_of(site: Path, path: str) -> Content:
     if any(hidden.text.strip() for hidden in drop_hidden(body)):
         gaps.append("with hidden text that nothing on the page unfolds")
     mark_places(places)
-    language = (root.attr("lang") or root.attr("xml:lang") or "").lower().replace("_", "-")
     blocks = blocks_of(body, styles, addresses)
-    return Content(title_text, language.partition("-")[0], blocks, has_main, gaps)
+    return Content(title_text, claims_of(tree, path), blocks, has_main, gaps)
 
 
 def _check_wishes(tree: Document, root: Element, body: Element) -> None:

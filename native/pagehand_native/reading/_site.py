@@ -7,6 +7,7 @@ from pathlib import Path
 
 from ..errors import UserError
 from ._blocks import Block, Place, one_line
+from ._claims import Claims
 from ._content import NEVER_SHOWN, Content, content_of
 from ._files import Omissions
 from ._parse import Unreadable, parse_page
@@ -22,7 +23,7 @@ class Page:
 
     path: str
     title: str
-    language: str
+    claims: Claims
     blocks: list[Block]
     template: list[Block]
 
@@ -40,7 +41,7 @@ def read_pages(
         on_page()
     by_language = defaultdict(list)
     for content in contents.values():
-        by_language[content.language].append(content)
+        by_language[content.claims.language].append(content)
     for group in by_language.values():
         settle_places(group)
     pages = []
@@ -51,7 +52,7 @@ def read_pages(
         if not content.blocks:
             omissions.pages["no text but navigation, or what scripts add"].append(path)
             continue
-        pages.append(Page(path, title[:200] or path, content.language, blocks, template))
+        pages.append(Page(path, title[:200] or path, content.claims, blocks, template))
         for gap in content.gaps:
             omissions.parts[gap].append(path)
     return pages

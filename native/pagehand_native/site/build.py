@@ -5,20 +5,26 @@ import shlex
 import shutil
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from pagehand_native.assets import asset
 from pagehand_native.errors import UserError
-from pagehand_native.index import build_index
-from pagehand_native.reading import Omissions
+from pagehand_native.index import BuiltIndex, Stated, build_index, describe
+from pagehand_native.meaning import NoMeaning, add_meaning
 from pagehand_native.site import keys
 from pagehand_native.site.inject import inject_site
 from pagehand_native.site.local_models import connect_sources, pack_models
-from pagehand_native.site.offline import add_offline, check_worker_name, place_worker
+from pagehand_native.site.offline import (
+    add_listing,
+    add_offline_script,
+    check_worker_name,
+    place_worker,
+)
 from pagehand_native.site.provenance import remember_built
 from pagehand_native.site.publish import (
+    LISTING,
     MANIFEST,
     content_hash,
     files_in,
@@ -38,9 +44,9 @@ class Build:
     """What `build_site` made."""
 
     manifest: dict[str, Any]
-    pages: int
+    index: BuiltIndex
     injected: int
-    omissions: Omissions
+    without_meaning: str = ""  # Why, unless that was asked for.
 
     def summary(self, examples: int | None = 3) -> str:
         """With so many `examples` for each reason that something was left out, or None for all."""
@@ -50,8 +56,12 @@ class Build:
             if agent
             else "With no agent file, visitors get search answers; `pagehand init` writes one."
         )
-        indexed = f"Indexed {self.pages:,} page{'s' * (self.pages != 1)}. {answers}"
-        return "\n".join([indexed, *self.omissions.report(examples)])
+        count = len(self.index.pages)
+        lines = [f"Indexed {count:,} page{'s' * (count != 1)}. {answers}"]
+        lines += describe(self.index.editions)
+        if self.without_meaning:
+            lines.append(f"Search is by words alone: {self.without_meaning}.")
+        return "\n".join([*lines, *self.index.omissions.report(examples)])
 
     def content_security_policy(self, files: str = "'self'") -> str:
         """The strictest policy that the widget runs under, with its files served from `files`."""
@@ -70,11 +80,18 @@ def build_site(
     *,
     inject: bool = False,
     offline: bool = False,
-    semantic: bool = False,
+    semantic: bool | None = None,
+    preview: bool = False,
     exclude: Sequence[str] = (),
     include: Sequence[str] = (),
+    languages: Sequence[str] = (),
+    versions: Sequence[str] = (),
 ) -> Build:
-    """Write SITE/pagehand/, whole or not at all, and only then change any page."""
+    """Write SITE/pagehand/, whole or not at all, and only then change any page.
+
+    Search by meaning is added after that, as it may take minutes. Unless `semantic` says, it is
+    added where it can be. A `preview` has it only if that takes no time.
+    """
     if not site.is_dir():
         raise UserError(f"{site} is not a folder. Name the folder that holds the site's HTML.")
     if offline:
@@ -84,17 +101,38 @@ def build_site(
             runtime = _copy_part("runtime", out, "runtime.json")
             manifest = {"version": MANIFEST_VERSION, "runtime": runtime}
             manifest |= _pack_agent(agent_file, runtime, out)
-            index = build_index(site, out, exclude=exclude, include=include, semantic=semantic)
-            keys.check_index(out / index.index)
-            manifest |= {"index": index.index, "semantic": index.semantic}
+            stated = Stated(languages, versions)
+            index = build_index(site, out, exclude=exclude, include=include, stated=stated)
+            keys.check_index(out / index.name)
+            manifest |= {"index": index.name, "semantic": None}
             manifest["entries"] = _copy_part("widget", out, "entries.json")
             _add_notices(asset("licenses"), out)
-            if offline:
-                manifest["offline"] = add_offline(out, manifest)
-            manifest["build"] = content_hash(json.dumps([manifest, files_in(out)]).encode())
-            (out / MANIFEST).write_text(json.dumps(manifest, separators=(",", ":")))
+            script = add_offline_script(out) if offline else None
+            sealed = _seal(out, manifest, script)
         place_worker(site, offline=offline)
-        return Build(manifest, index.pages, inject_site(site) if inject else 0, index.omissions)
+        build = Build(sealed, index, inject_site(site) if inject else 0)
+        if semantic is False or not index.pages:
+            return build
+        try:
+            with staging(site) as out:
+                manifest["semantic"] = add_meaning(index, out, may_embed=not preview)
+                sealing = shutil.ignore_patterns(MANIFEST, LISTING, "offline-*.json")
+                shutil.copytree(site / "pagehand", out, ignore=sealing, dirs_exist_ok=True)
+                return replace(build, manifest=_seal(out, manifest, script))
+        except NoMeaning as reason:
+            if semantic and not preview:
+                raise UserError(f"The site is built, but for --semantic: {reason}.") from reason
+            return replace(build, without_meaning=str(reason))
+
+
+def _seal(out: Path, manifest: dict[str, Any], offline_script: str | None) -> dict[str, Any]:
+    """Write the manifest, once every other file is in `out`, and return all that it says."""
+    manifest = dict(manifest)
+    if offline_script:
+        manifest["offline"] = {"script": offline_script, "listing": add_listing(out, manifest)}
+    manifest["build"] = content_hash(json.dumps([manifest, files_in(out)]).encode())
+    (out / MANIFEST).write_text(json.dumps(manifest, separators=(",", ":")))
+    return manifest
 
 
 def read_manifest(site: Path) -> dict[str, Any]:
@@ -154,6 +192,7 @@ def _pack_agent(agent_file: Path | None, runtime: dict[str, Any], out: Path) -> 
             "archive": archive_name,
             "module": agent_file.stem,
             "relayed": facts.relayed,
+            "searches": facts.searches,
         },
         "requirements": list(requirements),
         "origins": facts.origins,

@@ -24,15 +24,18 @@ def check_worker_name(site: Path) -> None:
         )
 
 
-def add_offline(out: Path, manifest: dict[str, Any]) -> dict[str, str]:
-    """The manifest's `offline`. Call it when every other file of the build is in `out`."""
+def add_offline_script(out: Path) -> str:
     part = asset("offline")
-    script = json.loads((part / "entries.json").read_bytes())["register"]
+    script: str = json.loads((part / "entries.json").read_bytes())["register"]
     (out / script).write_bytes((part / script).read_bytes())
     # Sites that are not kept offline pay no byte for this.
     with (out / "pagehand.js").open("a", encoding="utf-8", newline="\n") as loader:
         loader.write(f'import("./{script}");\n')
+    return script
 
+
+def add_listing(out: Path, manifest: dict[str, Any]) -> str:
+    """Of the files to keep. Call it when every other file of the build is in `out`."""
     # Models and the encoder wait for the visitor's consent, and are then stored by their own code.
     left_out = {"licenses.txt", "pagehand.d.ts", *(manifest["semantic"] or {}).get("files", ())}
     files = {
@@ -43,7 +46,7 @@ def add_offline(out: Path, manifest: dict[str, Any]) -> dict[str, str]:
     listing = json.dumps({"version": 1, "files": files}, separators=(",", ":")).encode()
     name = f"offline-{content_hash(listing)}.json"
     (out / name).write_bytes(listing)
-    return {"script": script, "listing": name}
+    return name
 
 
 def place_worker(site: Path, *, offline: bool) -> None:

@@ -18,6 +18,8 @@ from pagehand._agent.function_tool import FunctionTool
 from pagehand.models import _visitor
 from pagehand.models._adapter import Adapter
 from pagehand.models._relay import relays_in
+from pagehand.models._search_answers import with_default_model
+from pagehand.tools._site import SEARCH_TOOL
 from pagehand_native.agent_file import load_agent
 from pagehand_native.errors import UserError
 from pagehand_native.site.keys import SHORTEST_KEY, USE_A_RELAY, key_error
@@ -40,6 +42,7 @@ class AgentFacts:
     origins: list[str]
     inference: list[str]
     relayed: bool
+    searches: bool
     local_models: list[Declared]
 
 
@@ -91,11 +94,13 @@ def _facts(agent_file: str) -> AgentFacts:
     _refuse_adapter_keys(agent_file)
     asyncio.run(_build_schemas(agent, agent_file))
     models = [*agent.inference, *(member.model for member in agent.family().values())]
+    hosted = with_default_model(agent)
     return AgentFacts(
         name=agent.name,
         origins=sorted({*agent.reachable_origins(), *_visitor.origins(agent.inference)}),
         inference=[each if isinstance(each, str) else each.id for each in agent.inference],
         relayed=any(map(relays_in, models)),
+        searches=any(SEARCH_TOOL in each.tools_by_name for each in hosted.family().values()),
         local_models=declared_models(agent),
     )
 

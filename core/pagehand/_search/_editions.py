@@ -1,0 +1,83 @@
+"""Which of a site's languages and versions to search for a reader, and in which order."""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+_MOST_OTHERS = 12
+
+
+class Edition(NamedTuple):
+    """The pages of one language and version. With no language or version, they are for all."""
+
+    language: str
+    language_names: list[str]  # the first is its label
+    product: str  # of those on the site that have versions of their own
+    version_names: list[str]  # the first is its label
+    rank: int  # of its version: lowest for the current one, and -1 for none
+    folder: str  # that holds all its pages
+    first_page: int
+    end_page: int
+
+
+class Reader(NamedTuple):
+    """A language, and the rank of a version for each product."""
+
+    language: str
+    ranks: dict[str, int]
+
+    @classmethod
+    def at(cls, here: Edition | None, editions: Sequence[Edition]) -> "Reader":
+        """With the main language and the current versions, as far as their page does not say."""
+        newest_last = sorted(editions, key=lambda each: -each.rank)
+        ranks = {each.product: each.rank for each in newest_last if each.rank >= 0}
+        if here and here.rank >= 0:
+            ranks[here.product] = here.rank
+        languages = (each.language for each in (here, *editions) if each and each.language)
+        return cls(next(languages, ""), ranks)
+
+    def has_language(self, edition: Edition) -> bool:
+        return edition.language in ("", self.language)
+
+    def has_version(self, edition: Edition) -> bool:
+        return edition.rank in (-1, self.ranks.get(edition.product))
+
+    def label(self, edition: Edition) -> str:
+        """What sets an edition apart from theirs."""
+        language = [] if self.has_language(edition) else edition.language_names[:1]
+        return ", ".join(
+            language + ([] if self.has_version(edition) else edition.version_names[:1])
+        )
+
+    def choices(self, editions: Sequence[Edition]) -> Iterator[list[Edition]]:
+        """Their own editions together, and then each other one, the most like theirs first."""
+        own = [each for each in editions if not self.label(each)]
+        yield from filter(None, [own])
+        others = [each for each in editions if each not in own]
+        others.sort(key=lambda each: (not self.has_version(each), not self.has_language(each)))
+        yield from ([each] for each in others[:_MOST_OTHERS])
+
+    def asking(self, question: str, editions: Sequence[Edition]) -> tuple["Reader", str]:
+        """With the version or language that the question names, and the question without that."""
+        language, ranks, rest = self.language, dict(self.ranks), question
+        for edition in editions:
+            for name in edition.version_names:
+                if found := re.search(_naming_version(name), rest, re.IGNORECASE):
+                    ranks[edition.product], rest = edition.rank, rest.replace(found[0], " ")
+            if edition.language != self.language:
+                names = "|".join(map(re.escape, edition.language_names))
+                pattern = rf"(?i)(^|[,?(:] ?| docs? )\W*(in|en|auf|em|на) ({names})\b"
+                if found := re.search(pattern, rest):
+                    language, rest = edition.language, rest.replace(found[0], " ")
+        return Reader(language, ranks), rest if re.search(r"\w", rest) else question
+
+
+def _naming_version(name: str) -> str:
+    """1.0 is a version after "in", but not after "HTTP". 2 and `next` need the word itself."""
+    number = re.fullmatch(r"v?(\d+(?:\.\d+)*?)(?:\.0|\.x)*", name)
+    if not number:
+        own = re.escape(name)
+        return rf"\b((in|for) )?(the )?({own} (version|release|docs)|version {own})\b"
+    own = rf"{re.escape(number[1])}(\.0|\.x)*"
+    marked = rf"\b((in|for|on|with) )?(v|(version|release|versión) v?){own}"
+    return rf"({marked}|(^|\b(in|for|on|with|en|dans) |\()(?=\d+\.[\dx]){own})(?!\.?\w)"

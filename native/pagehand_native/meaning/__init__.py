@@ -1,0 +1,6 @@
+"""Search by meaning: the encoder and the vectors that a built site carries for it."""
+
+from ._build import add_meaning
+from ._model import NoMeaning
+
+__all__ = ["NoMeaning", "add_meaning"]
