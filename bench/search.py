@@ -1,26 +1,24 @@
 """Search beside Pagefind: what it finds, what a query fetches, and what indexing takes.
 
-The sites are Debian's python3.11-doc, postgresql-doc-15 and git-doc. The ranking was tuned on the
-first two. The third was held out, and then prompted one bug fix and more filler words. The bar for
-"nothing found" was set with all of these questions in view.
+The sites are Debian's packages of docs, two of ../shared/sites and one of two pages. Ranking and
+the bars for weak matches were fitted to the tuning sites, and only then were the others searched.
 
-Pagefind has its default settings and gets each question as typed. Bytes are compressed ones, for a
-visitor with an empty cache who is shown ten results.
-
-`--semantic` measures only search by meaning. Its first run embeds the sites, which takes minutes.
+Pagefind has its default settings and gets each question as typed. Bytes are compressed ones, for
+a visitor with an empty cache who is shown ten results. The first run embeds for some minutes.
 """
 
 import asyncio
 import gzip
 import json
 import os
-import runpy
 import statistics
 import subprocess
 import sys
 import tempfile
 import time
+from collections import defaultdict
 from pathlib import Path
+from typing import NamedTuple
 
 from playwright.sync_api import sync_playwright
 
@@ -30,27 +28,44 @@ from pagehand_native.chromium import launch_options
 from pagehand_native.index import open_site
 from pagehand_native.index.evaluation import Finding, ask, read_questions, totals
 from scripts.cache import ROOT
+from tests.support import faithful
 from tests.support.indexed import index_site
 from tests.support.python_worker import Python, write_runtime
 from tests.support.static import StaticHost
 
 SHARED = ROOT.parent / "shared" / "questions"
 OURS = ROOT / "bench" / "questions"
+OFF_TOPIC = OURS / "python-off-topic.jsonl"
 DOC = Path("/usr/share/doc")
+
+
+class Tested(NamedTuple):
+    """`source` is a folder, or the name of one of `faithful.SITES`."""
+
+    source: Path | str
+    questions: list[Path]
+    is_held_out: bool = False
+
+
 SITES = {
-    "Python": (DOC / "python3.11/html", [SHARED / "python.jsonl", OURS / "python-off-topic.jsonl"]),
-    "PostgreSQL": (DOC / "postgresql-doc-15/html", [OURS / "postgresql.jsonl"]),
-    "Git": (DOC / "git-doc", [OURS / "git.jsonl"]),
-    "Two pages": (
-        ROOT / "bench/sites/bakery",
-        [OURS / "bakery.jsonl", OURS / "python-off-topic.jsonl"],
-    ),
+    "Flask": Tested(DOC / "python-flask-doc/html", [OURS / "flask.jsonl"], True),
+    "Apache": Tested(DOC / "apache2-doc/manual", [OURS / "apache.jsonl"], True),
+    "Python": Tested(DOC / "python3.11/html", [SHARED / "python.jsonl", OFF_TOPIC]),
+    "PostgreSQL": Tested(DOC / "postgresql-doc-15/html", [OURS / "postgresql.jsonl"]),
+    "Git": Tested(DOC / "git-doc", [OURS / "git.jsonl"]),
+    "Django": Tested(DOC / "python-django-doc/html", [OURS / "django.jsonl"]),
+    "SQLite": Tested(DOC / "sqlite3", [OURS / "sqlite.jsonl"]),
+    "VitePress": Tested("VitePress", [OURS / "vitepress.jsonl"]),
+    "HTTPX": Tested("Material", [OURS / "httpx.jsonl"]),
+    "Two pages": Tested(ROOT / "bench/sites/bakery", [OURS / "bakery.jsonl", OFF_TOPIC]),
 }
+PACKAGES = """python-flask-doc apache2-doc python3.11-doc postgresql-doc-15 git-doc
+    python-django-doc sqlite3-doc"""
 INDEX = """import json, sys
 from pathlib import Path
 from pagehand_native.index import build_index
 source, out = map(Path, sys.argv[1:])
-(out / "manifest.json").write_text(json.dumps({"index": build_index(source, out).index}))"""
+(out / "manifest.json").write_text(json.dumps({"index": build_index(source, out).name}))"""
 PAGEFIND_SEARCH = """async (question) => {
     const { results } = await (await import("/pagefind/pagefind.js")).search(question);
     const shown = await Promise.all(results.slice(0, 10).map((result) => result.data()));
@@ -71,7 +86,7 @@ json.dumps(times)"""
 
 
 def row(*cells):
-    print(f"{cells[0]:<42}" + "".join(f"{cell:>16}" for cell in cells[1:]), flush=True)
+    print(f"{cells[0]:<36}" + "".join(f"{cell:>14}" for cell in cells[1:]), flush=True)
 
 
 def measured(*arguments):
@@ -90,12 +105,12 @@ def index_with_pagehand(source, folder):
 
 
 def index_with_pagefind(source, folder):
-    (folder / "index.html").write_text("<!doctype html>")
+    (folder / "index.html").write_text('<!doctype html><html lang="en">')
     return measured("-m", "pagefind", "--site", source, "--output-path", folder / "pagefind")
 
 
 def questions_of(name):
-    return [question for file in SITES[name][1] for question in read_questions(file)]
+    return [question for file in SITES[name].questions for question in read_questions(file)]
 
 
 def real_questions(name):
@@ -106,21 +121,16 @@ def report(label, findings):
     counts = totals(findings)
     row(
         label,
-        f"{counts['first'] / counts['questions']:.2f}",
-        f"{counts['top_five'] / counts['questions']:.2f}",
-        f"{counts['nothing_found']} of {counts['questions']}",
-        f"{counts['off_topic_nothing_found']} of {counts['off_topic']}",
+        *(f"{counts[name] / counts['questions']:.2f}" for name in ("first", "top_three")),
+        f"{counts['nothing_found']}+{counts['weak']} of {counts['questions']}",
+        f"{counts['off_topic_nothing_found']}+{counts['off_topic_weak']} of {counts['off_topic']}",
     )
 
 
-def report_pagehand(label, name, folder):
+def by_pagehand(questions, folder):
     site = open_site(folder)
     with asyncio.Runner() as runner:
-        report(label, [runner.run(ask(site, question)) for question in questions_of(name)])
-
-
-def report_other(label, name, search):
-    report(label, [Finding(q.question, q.pages, search(q.question)) for q in questions_of(name)])
+        return [runner.run(ask(site, question)) for question in questions]
 
 
 def in_chromium(work):
@@ -128,21 +138,17 @@ def in_chromium(work):
         return work(browser)
 
 
-def report_pagefind(name, folder):
+def by_pagefind(questions, folder):
     def work(browser):
         page = browser.new_page()
         page.goto(host.url)
-        report_other(f"{name}: Pagefind", name, lambda q: page.evaluate(PAGEFIND_SEARCH, q))
+        return [
+            Finding(q.question, q.pages, page.evaluate(PAGEFIND_SEARCH, q.question))
+            for q in questions
+        ]
 
     with StaticHost(folder) as host:
-        in_chromium(work)
-
-
-def report_bm25(name):
-    baseline = runpy.run_path(SHARED / "baseline.py")
-    pages = baseline["load"](SITES[name][0])
-    rows = [(path, page.title, *each) for path, page in pages.items() for each in page.sections]
-    report_other(f"{name}: BM25 by section", name, baseline["engine"](rows, baseline["WEIGHTS"]))
+        return in_chromium(work)
 
 
 def kilobytes_per_query(folder, questions, search):
@@ -196,32 +202,47 @@ def spread(label, values):
     row(label, *(f"{value:.0f}" for value in (statistics.median(values), ninth, max(values))))
 
 
+def report_quality(scratch):
+    row("", "right first", "in three", "real: none+weak", "off topic")
+    sums = defaultdict(list)
+    for name, (source, _, is_held_out) in SITES.items():
+        source = faithful.source_of(source, scratch) if isinstance(source, str) else source
+        words = index_site(scratch / name, source=source)
+        default = index_site(scratch / f"{name} by meaning", source=source, semantic=True)
+        found = {
+            "default": by_pagehand(questions_of(name), default),
+            "--no-semantic": by_pagehand(questions_of(name), words),
+        }
+        if is_held_out:
+            index_with_pagefind(source, words)
+            found["Pagefind"] = by_pagefind(questions_of(name), words)
+        for engine, findings in found.items():
+            report(f"{name}: {engine}", findings)
+            sums[f"{'Held out' if is_held_out else 'Tuning'}: {engine}"] += findings
+    translated = read_questions(OURS / "vitepress-translated.jsonl")
+    sums["VitePress in three languages"] = by_pagehand(translated, scratch / "VitePress")
+    for label, findings in sums.items():
+        report(label, findings)
+
+
 def main(scratch):
-    if missing := [str(source) for source, _ in SITES.values() if not source.is_dir()]:
-        sys.exit(f"{missing[0]} is missing. Install python3.11-doc postgresql-doc-15 git-doc.")
-    row("", "right first", "in top five", "real: nothing", "off: nothing")
-    if "--semantic" in sys.argv:
-        for name, (source, _) in SITES.items():
-            folder = index_site(scratch / name, source=source, semantic=True)
-            report_pagehand(f"{name}: Pagehand --semantic", name, folder)
-        return
-
-    costs = {}  # First, while this process is small: a child's peak memory starts at its parent's.
-    for name, (source, _) in SITES.items():
-        costs[f"{name}: Pagehand"] = index_with_pagehand(source, scratch / name)
-        costs[f"{name}: Pagefind"] = index_with_pagefind(source, scratch / name)
-    large = ten_copies(SITES["Python"][0], scratch / "large")
-    costs["Python, ten copies: Pagehand"] = index_with_pagehand(large, large)
-    for name in SITES:
-        report_pagehand(f"{name}: Pagehand", name, scratch / name)
-        report_pagefind(name, scratch / name)
-        report_bm25(name)
+    sources = [each.source for each in SITES.values() if isinstance(each.source, Path)]
+    if missing := [source for source in sources if not source.is_dir()]:
+        sys.exit(f"{missing[0]} is missing. Install {' '.join(PACKAGES.split())}.")
+    # First, while this process is small: a child's peak memory starts at its parent's.
+    source, costs = SITES["Python"].source, defaultdict(list)
+    for turn in range(5):
+        costs["Pagehand"].append(index_with_pagehand(source, scratch / f"turn {turn}"))
+        costs["Pagefind"].append(index_with_pagefind(source, scratch / f"turn {turn}"))
+    large = ten_copies(source, scratch / "large")
+    costs["Pagehand, on ten copies"].append(index_with_pagehand(large, large))
+    row("Indexing the Python docs by words", "seconds", "CPU seconds", "peak MB")
+    for label, turns in costs.items():
+        row(label, *(f"{statistics.median(each):.1f}" for each in zip(*turns, strict=True)))
     print()
-    row("Indexing", "seconds", "CPU seconds", "peak MB")
-    for label, cost in costs.items():
-        row(label, *(f"{value:.1f}" for value in cost))
+    report_quality(scratch)
 
-    python, questions = scratch / "Python", real_questions("Python")
+    python, questions = scratch / "turn 0", real_questions("Python")
     print()
     row("Python questions", "median", "9 in 10 under", "most")
     spread("First query, kB", kilobytes_per_query(python, questions, first_pagehand_query))

@@ -25,7 +25,7 @@ def test_pages_are_read_as_chromium_shows_them(browser, tmp_path, name):
 
 
 def test_the_comparison_notices_each_kind_of_loss():
-    shown = {"text": "Tea Hot and sweet", "headings": ["Tea"], "labels": ["Next page"]}
+    shown = {"text": "Tea Hot and sweet", "headings": ["Tea"], "labels": ["Next page"], "ids": []}
     assert faithful.compare(shown, "# Tea\n\nHot and sweet", "").is_faithful
     for read in ("Tea\n\nHot and sweet", "# Tea\n\nHot", "# Tea\n\nHot and sweet. Next page"):
         assert not faithful.compare(shown, read, "").is_faithful

@@ -77,6 +77,15 @@ def test_an_edit_embeds_only_what_changed_and_keeps_the_encoders_address(built, 
     assert semantic_entry(tmp_path)["worker"] == semantic_entry(built)["worker"]
 
 
+def test_building_again_gives_the_same_files_also_for_offline_use(built, tmp_path):
+    site = write_files(tmp_path, PAGES)
+    first, second = (build_site(site, offline=True).manifest for _ in range(2))
+    assert first == second
+    [listing] = site.glob("pagehand/offline-*.json")
+    assert first["semantic"]["worker"] in json.loads(listing.read_bytes())["files"]
+    assert (site / "pagehand/pagehand.js").read_text().count(first["offline"]["script"]) == 1
+
+
 def test_an_interrupted_build_leaves_a_working_site_and_keeps_its_vectors(built, tmp_path, capsys):
     def interrupted(made, *_, **__):
         yield next(made)

@@ -184,7 +184,7 @@ def test_a_failed_build_changes_nothing(site, files, message, capsys):
 
 
 def test_building_again_gives_the_same_bytes(built, site):
-    build_site(site, built.parent / "agent.py", inject=True)
+    build_site(site, built.parent / "agent.py", inject=True, semantic=False)
     assert snapshot(site) == snapshot(built)
 
 

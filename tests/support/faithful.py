@@ -46,7 +46,7 @@ SITES = {
     "Docusaurus": RealSite(
         "docusaurus",
         ".main-wrapper",
-        "nav, .table-of-contents, .footer, .theme-doc-footer",
+        "nav, .table-of-contents, .footer, .theme-doc-footer, .theme-edit-this-page",
         "/docu/",
     ),
     "VitePress": RealSite("vitepress", "main, .VPHome", "nav, .VPNav, .VPDocFooter", "/vp/"),
@@ -70,8 +70,9 @@ SHOWN = """([content, navigation]) => {
     for (const panel of all("[role=tabpanel], .tabbed-block, .vp-code-group .blocks > *")) {
         panel.style.setProperty("display", "block", "important");
     }
+    for (const item of all("li", main)) item.style.display = "block"; // Or tags run together.
     const headings = all("h1, h2, h3, h4, h5, h6", main).map((heading) => heading.innerText);
-    return { text: main.innerText, headings, labels };
+    return { text: main.innerText, headings, labels, ids: all("[id]", main).map((e) => e.id) };
 }"""
 _OPTS_OUT = re.compile(rb'content="?noindex|http-equiv="?refresh')
 _MARKDOWN = MarkdownIt("commonmark").enable(["table", "strikethrough"])
@@ -171,8 +172,8 @@ def compare(shown, markdown, path):
     text, headings = rendered(markdown or "")
     wanted, got = words(shown["text"]), words(text)
     known = {"".join(words(heading)) for heading in headings} | {""}
-    # A menu's label is in the result by right only if the content has it too.
-    content, result = f" {' '.join(wanted)} ", f" {' '.join(got)} "
+    # A menu's label is in the result by right only if the content or an anchor has it too.
+    content, result = f" {' '.join(wanted + words(' '.join(shown['ids'])))} ", f" {' '.join(got)} "
     labels = {f" {' '.join(words(label))} " for label in shown["labels"] if len(words(label)) > 1}
     return Comparison(
         path,

@@ -12,6 +12,8 @@ from ._topic import GOOD, WEAK, confidence
 
 # Versions are much alike, and chance must not take a reader out of their own.
 _CLEARLY_BETTER = 1.5
+# Only English has its filler words listed, so other questions seem to match less than they do.
+_OTHER_LANGUAGES = 2
 
 
 @dataclass
@@ -49,6 +51,7 @@ async def best_match(
             terms = [term.within(selection) for term in found]
             cosine = max(nearest.values(), default=None)
             level = confidence(question, terms, selection.passage_count, cosine)
+            level += 0 if is_english else _OTHER_LANGUAGES
             # Editions are compared by words, which all of them have.
             by_words = confidence(question, terms, selection.passage_count, None)
             if by_words >= bar and level >= (GOOD if best else WEAK):
