@@ -6,6 +6,7 @@ import { copyFile, readdir, readFile, writeFile } from "node:fs/promises";
 import { basename, join } from "node:path";
 import { gzipSync } from "node:zlib";
 import * as esbuild from "esbuild";
+import wabt from "wabt";
 
 /**
  * Each entry is bundled on its own, and gets a hashed name unless it is `stable`.
@@ -64,6 +65,17 @@ const cssAsText = {
   },
 };
 
+/** @type {esbuild.Plugin} */
+const watAsBytes = {
+  name: "wat-as-bytes",
+  setup(build) {
+    build.onLoad({ filter: /\.wat$/ }, async ({ path }) => {
+      const module = (await wabt()).parseWat(path, await readFile(path, "utf8"));
+      return { contents: module.toBinary({}).buffer, loader: "binary" };
+    });
+  },
+};
+
 /** @param {Entry} entry @param {string} outdir */
 async function bundle({ name, file, stable, options }, outdir) {
   const { metafile } = await esbuild.build({
@@ -77,7 +89,7 @@ async function bundle({ name, file, stable, options }, outdir) {
     charset: "utf8",
     legalComments: "none",
     loader: { ".wasm": "file" },
-    plugins: [cssAsText],
+    plugins: [cssAsText, watAsBytes],
     logLevel: "warning",
     ...options,
     metafile: true,

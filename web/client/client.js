@@ -58,7 +58,7 @@ export class Client {
       inUse: () => this.chat.needsWorker,
       onChange: () => {
         if (this.python.progress.phase === "off") this.semantic?.close();
-        this.#wakeSemantic();
+        this.#prepareSearch();
         this.changed();
       },
     });
@@ -136,7 +136,7 @@ export class Client {
 
   panelOpened() {
     this.#hasPanel = true;
-    this.#wakeSemantic();
+    this.#prepareSearch();
   }
 
   /** Whether there was a failure of Python's to try again after. */
@@ -220,10 +220,11 @@ export class Client {
   }
 
   /** Once Python has had the connection, and only for an agent and a language that can use it. */
-  async #wakeSemantic() {
+  async #prepareSearch() {
     const { manifest, progress } = this.python;
     const isDownloaded = progress.phase === "ready" || progress.loaded >= (progress.total || 1);
     if (!this.#hasPanel || !isDownloaded || manifest?.agent?.searches === false) return;
+    if (progress.phase === "ready") this.ask("prepare").catch(() => {});
     const [language] = document.documentElement.lang.toLowerCase().split("-");
     if (manifest?.semantic?.languages.includes(language)) (await this.#loadSemantic())?.wake();
   }

@@ -1,7 +1,7 @@
 // Finds the passages nearest in meaning to a question. _search/_encoder.py is its twin on CPython.
 
 import { Tokenizer } from "@huggingface/tokenizers";
-import { matricesIn, rowOf, rowTimes } from "./matrices.js";
+import { matricesIn, rowOf, times } from "./matrices.js";
 import { encode } from "./network.js";
 
 const NEAREST_COUNT = 200;
@@ -11,7 +11,7 @@ const PIECES_A_FILE = 128;
  * @param {import("./index.js").SemanticEntry} entry
  * @param {(name: string) => Promise<ArrayBuffer>} read gives one of the files that the build wrote
  * @returns {Promise<(question: string, wanted: number[][]) => Promise<number[][]>>} takes ranges of
- *   passages, and gives passages and cosines, best first
+ *   passages, and gives the nearest of them with their cosines
  */
 export async function loadEncoder({ files, pieces }, read) {
   const [vocabulary, start, ...rest] = files;
@@ -23,7 +23,6 @@ export async function loadEncoder({ files, pieces }, read) {
     Promise.all(rest.filter(isLayer).map(matrices)),
     Promise.all(rest.filter((name) => !isLayer(name)).map(matrices)),
   ]);
-  const [[centre, { rows: rowsAFile }]] = stored;
 
   /** The table of word pieces is half of the encoder, so only the rows in use are fetched. */
   async function vectorOf(/** @type {string} */ question) {
@@ -38,20 +37,31 @@ export async function loadEncoder({ files, pieces }, read) {
     return encode(await Promise.all(rows), first, layers);
   }
 
+  /** By passage. NaN for one that has no vector. @param {Float32Array} vector */
+  function cosinesOf(vector) {
+    return stored.flatMap(([centre, offsets]) => {
+      const [[shared]] = times(centre, [vector]);
+      const [own] = times(offsets, [vector]);
+      return [...own.map((offset, row) => (offsets.steps[row] ? shared + offset : Number.NaN))];
+    });
+  }
+
+  encode([rowOf(first[0])], first, layers); // So that the first question finds the code compiled.
   /** A question is asked of one edition after another. */
-  let last = { question: "", vector: new Float32Array() };
+  let last = { question: "", cosines: [0] };
   return async (question, wanted) => {
-    if (question !== last.question) last = { question, vector: await vectorOf(question) };
-    const shared = rowTimes(centre, 0, last.vector);
-    const cosines = [];
-    for (const [from, to] of wanted) {
-      for (let number = from; number < to; number++) {
-        const [, offsets] = stored[Math.floor(number / rowsAFile)];
-        const row = number % rowsAFile;
-        if (offsets.steps[row])
-          cosines.push([number, shared + rowTimes(offsets, row, last.vector)]);
-      }
+    if (question !== last.question) {
+      last = { question, cosines: cosinesOf(await vectorOf(question)) };
     }
-    return cosines.sort((a, b) => b[1] - a[1]).slice(0, NEAREST_COUNT);
+    const { cosines } = last;
+    const numbers = [];
+    for (const [from, to] of wanted) {
+      for (let number = from; number < to; number++) if (cosines[number] > -2) numbers.push(number);
+    }
+    const least =
+      Float32Array.from(numbers, (n) => cosines[n])
+        .sort()
+        .at(-NEAREST_COUNT) ?? -2;
+    return numbers.filter((n) => cosines[n] >= least).map((n) => [n, cosines[n]]);
   };
 }

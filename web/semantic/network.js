@@ -1,4 +1,4 @@
-// BERT, in plain JavaScript: a runtime for it would be larger than most of its weights.
+// BERT, written out: a runtime for it would be nearly as large as its weights.
 
 import { dense, rowOf } from "./matrices.js";
 

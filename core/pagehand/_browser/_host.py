@@ -2,7 +2,7 @@
 
 import asyncio
 import json
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from importlib import import_module
 from typing import Any
@@ -15,6 +15,7 @@ from ..session._budget import limit_reached
 from ..store import Key, SaveError, Unreadable
 from . import _page
 from ._pubsub import Batches, is_urgent
+from ._search import MeaningInPage, practise
 from ._setup import Setup, connect_models, set_up
 from ._store import ChatStore, PageMemoryStore
 
@@ -32,21 +33,13 @@ def start(bridge: Any, settings: str) -> Callable[[str, str], Awaitable[str]]:
     return Host(agent, given["relay"]).handle
 
 
-class MeaningInPage:
-    async def nearest(self, question: str, index: str, wanted: Sequence[range]) -> dict[int, float]:
-        ranges = [(each.start, each.stop) for each in wanted]
-        return dict(await _page.call("nearest", [question, index, ranges]) or ())
-
-    async def arrives(self) -> bool:
-        return bool(await _page.call("meaningArrives"))
-
-
 class Host:
     def __init__(self, agent: Agent[Any], relay: str | None) -> None:
         self._declared, self._relay = agent, relay
         self._conversation: Conversation[Any] | None = None
         self._opened_with: object = None
         self._turn = asyncio.Lock()
+        self._practice: asyncio.Task[None] | None = None
         self._batches = Batches(_page.bridge().show)
 
     async def handle(self, method: str, request: str) -> str:
@@ -68,11 +61,18 @@ class Host:
         setup = set_up(self._declared, options)
         return {"id": setup.chosen and setup.chosen.id, "refusal": setup.problem}
 
+    async def prepare(self, options: Json) -> None:
+        """A question is likely to come, unless one has."""
+        if self._practice is None and self._conversation is None:
+            self._practice = asyncio.create_task(practise())
+
     async def deliver(self, chat: Json, options: Json, commands: list[Json]) -> Json:
         """Carry out the commands and go on with the work. Each is safe to deliver again.
 
         A command that `done` does not name is not saved, and the page keeps it.
         """
+        if self._practice:
+            self._practice.cancel()
         connect_models(self._relay, options)
         setup = set_up(self._declared, options)
         conversation = await self._open(chat, options, setup)

@@ -50,10 +50,9 @@ async def best_match(
             found, nearest = await asyncio.gather(words, nearest_in(selection))
             terms = [term.within(selection) for term in found]
             cosine = max(nearest.values(), default=None)
-            level = confidence(question, terms, selection.passage_count, cosine)
+            by_words, level = confidence(question, terms, selection.passage_count, cosine)
             level += 0 if is_english else _OTHER_LANGUAGES
             # Editions are compared by words, which all of them have.
-            by_words = confidence(question, terms, selection.passage_count, None)
             if by_words >= bar and level >= (GOOD if best else WEAK):
                 best = Match(question, selection, terms, nearest, level)
             bar = by_words + _CLEARLY_BETTER if bar == -math.inf else bar

@@ -94,8 +94,9 @@ def _passage_scores(terms: list[Term], unit: float, possible: float) -> Scores:
         for number, weight in term.passages.items():
             scores[number] += most * weight / (weight + _SATURATION)
             covered[number] += worth
+    most = unit * _COVERAGE_SHARE / possible
     for number, worth in covered.items():
-        scores[number] += unit * _COVERAGE_SHARE * worth * worth / possible
+        scores[number] += most * worth * worth
     return scores
 
 
@@ -137,20 +138,24 @@ def _shortlist(
 ) -> list[tuple[float, list[int]]]:
     """The best pages' scores, each with its best passages. Each page costs a fetch or two."""
     index = match.selection.index
-    by_page: dict[int, list[int]] = {page: [] for term in match.terms for page in term.labels}
-    for number in sorted(passages, key=passages.__getitem__, reverse=True):
-        by_page.setdefault(index.page_of[number], []).append(number)
+    page_of = index.page_of
+    # Of the numbers with one page, the last to be written stays, which is the best.
+    tops = {page_of[n]: passages[n] for n in sorted(passages, key=passages.__getitem__)}
     demoted, totals = _demoted_pages(match), {}
-    for page, numbers in by_page.items():
-        own = index.passages_of(page)
-        linked = math.log((1 + index.meta["link_counts"][page]) / len(own))
+    for page in tops.keys() | {page for term in match.terms for page in term.labels}:
+        linked = math.log((1 + index.meta["link_counts"][page]) / len(index.passages_of(page)))
         pages[page] += _WELL_LINKED * linked - _DEMOTED * (page in demoted)
-        totals[page] = pages[page] + (passages[numbers[0]] if numbers else 0)
+        totals[page] = pages[page] + tops.get(page, 0)
+    shortlist = []
+    for page, size in zip(
+        _best(totals, count), chain(_PASSAGES_OF_THE_BEST, repeat(1)), strict=False
+    ):
+        own = index.passages_of(page)
+        numbers = _best({n: passages[n] for n in own if n in passages}, size)
         if not numbers or _asks_for_the_page(match.terms, page):
-            by_page[page] = list(dict.fromkeys([own.start, *numbers[:1]]))
-    best = _best(totals, count)
-    sizes = chain(_PASSAGES_OF_THE_BEST, repeat(1))
-    return [(pages[page], by_page[page][:size]) for page, size in zip(best, sizes, strict=False)]
+            numbers = list(dict.fromkeys([own.start, *numbers[:1]]))
+        shortlist.append((pages[page], numbers))
+    return shortlist
 
 
 def _asks_for_the_page(terms: list[Term], page: int) -> bool:

@@ -20,8 +20,10 @@ COSINE_OF_EVERY_WORD = 0.4
 _LARGE_SITE = 10_000  # passages
 
 
-def confidence(question: str, terms: list[Term], passage_count: int, cosine: float | None) -> float:
-    """The log-odds that the site is about it. `cosine` is that of the nearest passage, if known."""
+def confidence(
+    question: str, terms: list[Term], passage_count: int, cosine: float | None
+) -> tuple[float, float]:
+    """The log-odds that the site is about it: by words, and with the nearest passage's cosine."""
     evidence = _evidence(terms, passage_count)
     # A log or a long message is on topic if one of its lines or sentences is.
     for sentence in re.split(r"\n|[.?!] ", question):
@@ -31,11 +33,13 @@ def confidence(question: str, terms: list[Term], passage_count: int, cosine: flo
             evidence = max(evidence, _evidence(own, passage_count))
     # Among many passages, words meet and some come near by chance.
     evidence, size = min(evidence, 1), _size(passage_count)
+    by_words = 12.4 * evidence - 2.2 * size - 4.2
     if cosine is None:
-        return 12.4 * evidence - 2.2 * size - 4.2
+        return by_words, by_words
     if has_every_word(terms):  # A part number or a misspelt name has no meaning.
         cosine = max(cosine, COSINE_OF_EVERY_WORD)
-    return 6.9 * evidence + 22.1 * max(cosine, 0.2 if evidence else 0) - 3.2 * size - 8.5
+    cosine = max(cosine, 0.2 if evidence else 0)
+    return by_words, 6.9 * evidence + 22.1 * cosine - 3.2 * size - 8.5
 
 
 def has_every_word(terms: list[Term]) -> bool:
@@ -85,7 +89,8 @@ def _fullest_passage(worth: dict[Term, float]) -> tuple[int, float]:
     for term, value in worth.items():
         for number in term.passages:
             covered[number] += value
-    return max(covered.items(), key=lambda item: item[1], default=(-1, 0))
+    best = max(covered, key=covered.__getitem__, default=-1)
+    return best, covered[best]
 
 
 def _size(passage_count: int) -> float:

@@ -1,0 +1,35 @@
+"""Search in the worker: the page's encoder, and being ready before the first question."""
+
+from collections.abc import Sequence
+from contextvars import ContextVar
+
+from .._run.agent import Agent
+from ..conversation import Conversation
+from ..models._search_answers import with_default_model
+from . import _page
+
+_is_practice = ContextVar("is_practice", default=False)
+
+
+class MeaningInPage:
+    async def nearest(self, question: str, index: str, wanted: Sequence[range]) -> dict[int, float]:
+        if _is_practice.get():
+            return {}
+        ranges = [(each.start, each.stop) for each in wanted]
+        return dict(await _page.call("nearest", [question, index, ranges]) or ())
+
+    async def arrives(self) -> bool:
+        return not _is_practice.get() and bool(await _page.call("meaningArrives"))
+
+
+async def practise() -> None:
+    """One search answer that nobody sees, with none of the owner's code.
+
+    The first compiles patterns and validators and opens the index, which takes half a second. That
+    is better spent while the visitor types.
+    """
+    _is_practice.set(True)
+    async with await Conversation.open(with_default_model(Agent())) as chat:
+        for question in ("What is 10?", "thanks"):
+            await chat.send(question)
+            await chat.wait()
