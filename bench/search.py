@@ -105,8 +105,12 @@ def index_with_pagehand(source, folder):
 
 
 def index_with_pagefind(source, folder):
+    """It would take Apache's links to English pages for translations, so it gets only `en/`."""
+    glob = "en/**/*.html" if source == SITES["Apache"].source else "**/*.html"
     (folder / "index.html").write_text('<!doctype html><html lang="en">')
-    return measured("-m", "pagefind", "--site", source, "--output-path", folder / "pagefind")
+    return measured(
+        "-m", "pagefind", "--site", source, "--glob", glob, "--output-path", folder / "pagefind"
+    )
 
 
 def questions_of(name):

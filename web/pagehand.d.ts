@@ -111,6 +111,8 @@ export interface Source {
   url: string;
   title: string;
   excerpt: string;
+  /** It was the best that there is, but hardly answers. */
+  weak?: boolean;
 }
 
 export interface Failure {

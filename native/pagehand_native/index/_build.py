@@ -37,6 +37,8 @@ def _rare_collections() -> Iterator[None]:
     try:
         yield
     finally:
+        gc.freeze()  # With the next line, this counts them as old, and spares one more look.
+        gc.unfreeze()
         gc.set_threshold(*thresholds)
 
 

@@ -147,7 +147,7 @@ def _heading(block: Block) -> str:
 
 def _gap(previous: Block | None, block: Block) -> str:
     """Items of a list follow line by line. A blank line within a quote is still quoted."""
-    if previous is None:
+    if previous is None or not (previous.indent and block.marker):
         return "\n\n"
     starts_item = block.marker != block.indent
     if starts_item and previous.marker != previous.indent and previous.kind == "text":

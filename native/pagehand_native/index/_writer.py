@@ -7,6 +7,7 @@ import zlib
 from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Iterator
+from functools import cache
 from itertools import accumulate
 from pathlib import Path
 
@@ -43,15 +44,17 @@ class Writer:
     def add(self, page: Page) -> None:
         stems, add = self._words.readers[page.language], self._in_passages.add
         in_title = set(stems.of(page.title))
+        around = cache(lambda context: in_title.union(stems.of(context)))
+        in_heading = cache(stems.of_heading)
         for cut, text in zip(page.cuts, page.texts, strict=True):
             number, used = self._passage_count, [*stems.of(text), *stems.of_code(cut.passage.body)]
             use = WEIGHT_OF_ONE_USE * (_MINOR_SHARE if cut.is_minor else 1)
             counted = set(used) if cut.is_minor else used
             add(number, counted, use / (0.6 + 0.4 * len(used) / _USUAL_PASSAGE_STEMS))
-            add(number, in_title.union(stems.of(cut.context)), use / 2)
+            add(number, around(cut.context), use / 2)
             # A title is about its whole page, and not about the passages just below it.
             uses = 0.5 if cut.passage.heading == page.title else _HEADING_USES
-            add(number, stems.of_heading(cut.passage.heading), use * uses)
+            add(number, in_heading(cut.passage.heading), use * uses)
             self._passage_count += 1
 
         name = page.path.removesuffix("index.html").rstrip("/").rpartition("/")[2]

@@ -18,8 +18,9 @@ class Claims:
 
 
 def claims_of(tree: Document, path: str) -> Claims:
-    metas = {each.attr("name"): each.attr("content") or "" for each in tree.select("meta[name]")}
-    links = tree.select("link[href]:is([hreflang], [rel~=canonical])")
+    head = tree.select_one("head") or tree
+    metas = {each.attr("name"): each.attr("content") or "" for each in head.select("meta[name]")}
+    links = head.select("link[href]:is([hreflang], [rel~=canonical])")
     canonical = next((each.attr("href") for each in links if each.matches("[rel~=canonical]")), "")
     # Every language's address may end in the page's path, and then the shortest is its own.
     addresses = [each.attr("href") or "" for each in links if each.attr("hreflang")]

@@ -32,7 +32,7 @@ def tidy_code(body: Element, styles: Styles) -> None:
     for code in body.select("code, kbd, samp, tt"):
         if inner := code.select_one(_NOT_INLINE_CODE):
             _tidy_inline(code, inner, styles)
-    _drop_numbers(body, _GUTTERS)
+    _drop_numbers(body, f"td:is({_GUTTERS}), div:is({_GUTTERS})")
 
 
 def _tidy_block(pre: Element, styles: Styles) -> None:

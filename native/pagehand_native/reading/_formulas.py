@@ -27,14 +27,16 @@ _ENCLOSURES = {
 
 def mark_formulas(body: Element, *, has_typesetter: bool) -> None:
     """Leaves a `<math>` for each formula, and nothing of how it is drawn."""
-    for drawn in body.select(f"{_TYPESET}, script[type^='math/tex'], img.math, .math > p > img"):
+    marked = body.select(".math, .arithmatex")
+    pictures = ", img.math, .math > p > img" if marked else ""
+    for drawn in body.select(f"{_TYPESET}, script[type^='math/tex']{pictures}"):
         is_block = drawn.matches(".katex-display, [display=true], [type*=display], .math > p > img")
         if math := drawn.select_one("math"):
             drawn.replace_with(_formula(tex_of(math), is_block))
         elif drawn.tag in ("script", "img"):
             drawn.replace_with(_formula(drawn.attr("alt") or drawn.text, is_block))
     # Otherwise a script finds them by their delimiters, once the page has loaded.
-    for holder in [body] if has_typesetter else body.select(".math, .arithmatex"):
+    for holder in [body] if has_typesetter else marked:
         for text in [node for node in holder.descendants if isinstance(node, Text)]:
             if _DELIMITED.search(text.data) and not _is_literal(text.parent):
                 text.replace_with(*_with_formulas(text.data))

@@ -51,7 +51,7 @@ def drop_frame(body: Element, addresses: Addresses) -> tuple[Places, bool]:
     for found in body.select(_NAVIGATION):
         if found not in around and not _holds_content(found):
             found.decompose()
-    for link in body.select("p > a:is([rel~=next], [rel~=prev])"):
+    for link in body.select("p > a[rel~=next], p > a[rel~=prev]"):
         if (line := link.closest("p")) and _unlinked(line) < _LONGEST_CAPTIONS:
             line.extract()
     for found in body.select(_MAY_BE_NAMED):

@@ -33,7 +33,7 @@ def mark_tables(body: Element) -> None:
                     cell.tag = "td" if start else "th"
                     row.append(cell)
         table.tag = "table"
-    for icon in body.select(_ICON):
+    for icon in (each for table in body.select("table") for each in table.select(_ICON)):
         if (holder := icon.closest(CELL)) and not holder.attr(ICON):
             holder.attrs[ICON] = _meaning(icon)
 
