@@ -16,7 +16,7 @@ from pagehand._search._words import LONGEST_WORD, fold, tokens
         ("os.PathLike", [["os.pathlike", "os", "pathlike", "path", "like"]]),
         ("--dry-run", [["--dry-run", "dry-run", "dry", "run"]]),
         ("__init__ HTTPServer", [["__init__", "init"], ["httpserver", "http", "server"]]),
-        ("C++ C# n++1 a#b", [["c++"], ["c#"], ["n"], ["1"], ["a"], ["b"]]),
+        ("C++ C# c++17 a#b", [["c++"], ["c#"], ["c++"], ["17"], ["a"], ["b"]]),
         ("3.11", [["3.11", "3", "11"]]),
         ("Sil\u00adbe", [["silbe"]]),
         ("用ssh登录", [["用"], ["ssh"], ["登录"], ["登"], ["录"]]),

@@ -305,6 +305,13 @@ def test_an_api_entry_is_a_section_that_ends_with_its_list(tmp_path):
     ]
 
 
+def test_an_entry_with_no_definition_has_the_text_that_follows(tmp_path):
+    body = '<dl><dt id="a.b.Pot.fire">Pot.fire(x)</dt><dd></dd></dl><p>Heats it.<p>Slowly.'
+    assert sections(tmp_path, body) == [
+        ("a.b.Pot.fire", "Pot.fire", "Pot.fire(x)\n\nHeats it.\n\nSlowly.")
+    ]
+
+
 def test_a_heading_that_is_a_long_signature_stays_whole_and_is_named_with_its_class(tmp_path):
     signature = f"get({', '.join(f'option{n}=None' for n in range(70))})"
     body = f'<h3 id="web.Client.get">{signature}</h3><p>Sends it.'
@@ -315,6 +322,11 @@ def test_a_heading_that_is_a_long_signature_stays_whole_and_is_named_with_its_cl
 def test_a_note_does_not_start_a_section(tmp_path):
     body = '<h2 id="a">A</h2><div class="note"><h3>Note</h3><p>Careful.</p></div>'
     assert sections(tmp_path, body) == [("a", "A", "### Note\n\nCareful.")]
+
+
+def test_an_id_in_the_frame_is_not_a_headings_anchor(tmp_path):
+    pages, _ = read_site(tmp_path, {"p.html": '<input id="search"><main><h1>Tea</h1>Hot.</main>'})
+    assert pages["p.html"].cuts[0].passage.anchor == ""
 
 
 def test_a_permalink_is_an_address_and_its_anchor_is_not(tmp_path):

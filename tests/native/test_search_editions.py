@@ -6,7 +6,7 @@ import pytest
 
 from pagehand_native.cli import main
 from pagehand_native.errors import UserError
-from pagehand_native.index import Stated, open_site
+from pagehand_native.index import Stated, build_index, open_site
 from tests.support.indexed import index_site
 from tests.support.sites import write_files
 
@@ -48,6 +48,7 @@ def canonical(_, file):
         (folders("v1.9/", "v1.10/", "dev/", "v2.0rc1/"), "v1.10/", "v1.9/"),
         (folders("en/latest/", "en/stable/"), "en/stable/", "en/latest/"),
         (folders("docs/", "docs/1.x/", "docs/next/"), "docs/", "docs/1.x/"),
+        (folders("release-1.0/", "release-2.0/"), "release-2.0/", "release-1.0/"),
         (folders("14/", "15/"), "15/", "14/"),
         ({"1.0/install.html": page(), "latest/install.html": page()}, "latest/", "1.0/"),
         (folders("", "old/", head=tagged), "", "old/"),
@@ -80,6 +81,16 @@ async def test_folders_that_only_look_like_editions_are_all_searched(tmp_path, n
     assert len(await found(open_site(index_site(tmp_path, files)), "kiln")) == 2
 
 
+def test_chapters_and_months_are_not_versions(tmp_path):
+    texts = ["Variables hold things.", "Loops repeat work.", "Functions have names."]
+    files = {
+        f"{n}/{name}.html": f"<h1>{name}</h1>{text}"
+        for n, text in enumerate(texts, 1)
+        for name in ("index", "exercises")
+    }
+    assert len(build_index(write_files(tmp_path, files), tmp_path / "out").editions) == 1
+
+
 @pytest.mark.parametrize(
     ("path", "french"),
     [
@@ -95,7 +106,7 @@ async def test_a_reader_gets_their_language_or_else_the_main(tmp_path, path, fre
     assert await found(site, "kiln") == [("install.html", "Install")]
     assert await found(site, "kiln", path) == [(path, "Installer")]
     assert await found(site, "poser sur un sol de pierre") == [(path, "Installer (Français)")]
-    assert await found(site, "kiln, in English", path) == [("install.html", "Install (English)")]
+    assert await found(site, "kiln in English", path) == [("install.html", "Install (English)")]
 
 
 async def test_two_regions_of_one_language_are_apart(tmp_path):
@@ -120,7 +131,8 @@ def built(tmp_path_factory):
         ("install the kiln in v2", "", "v2/install.html", "Install (v2)"),
         ("version 1: install the kiln", "blog.html", "v1/install.html", "Install (v1)"),
         ("install the kiln in the latest version", "v1/", "v3/install.html", "Install (v3)"),
-        ("install the kiln in 2 steps", "", "v3/install.html", "Install"),
+        ("install the kiln with Node v2", "", "v3/install.html", "Install"),
+        ("install the kiln in 2.0 hours", "", "v3/install.html", "Install"),
         ("install the kiln", "latest/glaze.html", "latest/install.html", "Install"),
         ("install the kiln", "https://other.org/v1/glaze.html", "v3/install.html", "Install"),
     ],

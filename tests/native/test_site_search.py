@@ -111,6 +111,8 @@ async def urls(site, question):
         ("Wie kann ich die Einstellung ändern?", "de.html"),
         ("Ladegerät", "power.html"),
         ("Akkuwerkzeugkoffer", "power.html"),
+        ("Ladegeräte", "power.html"),
+        ("Werkzeugkofferschloss", "power.html"),
         ("jsno", "formats.html"),
         ("C", "c.html"),
         ("C++", "cpp.html"),
@@ -164,6 +166,12 @@ async def test_a_follow_up_is_searched_with_its_subject_and_thanks_are_not(built
     assert "(cli/index.html)" in (await agent.run("Can I undo one?", history=history)).output
     thanked = await agent.run("thanks!")
     assert (thanked.output, len(thanked.messages)) == (ASK_AWAY, 2)
+
+
+async def test_a_word_is_found_inside_others_although_the_site_has_it_alone(tmp_path):
+    texts = {"a.html": "Das Schnellladegerät ist weiß.", "b.html": "Ein Ladegerät fehlt."}
+    pages = {path: in_language("de", "Zubehör", text) for path, text in texts.items()}
+    assert sorted(await urls(open_site(index_site(tmp_path, pages)), "Ladegerät")) == list(texts)
 
 
 async def test_source_listings_rank_low(tmp_path):

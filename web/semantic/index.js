@@ -5,7 +5,8 @@ import { spawnWorker } from "../runtime/spawn.js";
 import { isEncoderStored } from "./files.js";
 
 const DECLINED = "pagehand:v1:encoder-declined";
-const PATIENCE_MS = 4_000;
+const WAKING_MS = 1_000;
+const REPLY_MS = 3_000;
 const LATEST_MS = 30_000;
 
 /**
@@ -29,8 +30,8 @@ export class SemanticSearch {
   #consent;
   /** Settles when a start that needs no download is over. @type {Promise<unknown> | undefined} */
   #waking;
-  /** Whether words had to answer the latest question, as the download was not over. */
-  #wasLate = false;
+  /** The question that words had to answer, as the encoder was late. @type {string | undefined} */
+  #lateFor;
   /** Ends the wait in `arrives`. */
   #giveUp = () => {};
 
@@ -59,7 +60,7 @@ export class SemanticSearch {
 
   /** A new question ends the wait for better results to the last. */
   asked() {
-    this.#wasLate = false;
+    this.#lateFor = undefined;
     this.#giveUp();
     if (this.state === "failed") this.close(); // So that it is tried again.
   }
@@ -85,28 +86,30 @@ export class SemanticSearch {
    * @returns {Promise<number[][]>} passages and cosines, or none if words have to do
    */
   async nearest(question, index, wanted, patience) {
-    if (index !== this.entry.index) return [];
-    if (!this.#wasLate) {
-      await Promise.race([this.wake(), after(PATIENCE_MS)]);
-      await Promise.race([this.#started, after(patience)]);
-    }
-    this.#wasLate = this.state === "loading";
+    // A search asks once for each edition, and should wait only once.
+    if (index !== this.entry.index || question === this.#lateFor) return [];
+    await Promise.race([this.wake(), after(WAKING_MS)]);
+    await Promise.race([this.#started, after(patience)]);
+    if (this.state === "loading") this.#lateFor = question;
     if (this.state !== "ready") return [];
     const { port1, port2 } = new MessageChannel();
     const reply = new Promise((resolve) => {
       port1.onmessage = ({ data }) => resolve(data);
     });
     this.#worker?.postMessage({ question, wanted }, [port2]);
-    return (await Promise.race([reply, after(PATIENCE_MS)]).finally(() => port1.close())) ?? [];
+    const found = await Promise.race([reply, after(REPLY_MS)]).finally(() => port1.close());
+    if (!found) this.#lateFor = question;
+    return found ?? [];
   }
 
   /** Whether an encoder that was late for the latest question has come while that is of use. */
   async arrives() {
-    if (!this.#wasLate) return false;
+    if (this.#lateFor === undefined) return false;
     const givenUp = new Promise((resolve) => {
       this.#giveUp = () => resolve(null);
     });
     await Promise.race([this.#started, givenUp, after(LATEST_MS)]);
+    this.#lateFor = undefined;
     return this.state === "ready";
   }
 

@@ -59,25 +59,27 @@ class Reader(NamedTuple):
 
     def asking(self, question: str, editions: Sequence[Edition]) -> tuple["Reader", str]:
         """With the version or language that the question names, and the question without that."""
-        language, ranks, rest = self.language, dict(self.ranks), question
-        for edition in editions:
+        language, asked, rest = self.language, dict[str, int](), question
+        for edition in sorted(editions, key=lambda each: each.rank):
             for name in edition.version_names:
-                if found := re.search(_naming_version(name), rest, re.IGNORECASE):
-                    ranks[edition.product], rest = edition.rank, rest.replace(found[0], " ")
+                found = re.search(_naming_version(name), rest, re.IGNORECASE)
+                if found and edition.product not in asked:
+                    asked[edition.product], rest = edition.rank, rest.replace(found[0], " ")
             if edition.language != self.language:
-                names = "|".join(map(re.escape, edition.language_names))
-                pattern = rf"(?i)(^|[,?(:] ?| docs? )\W*(in|en|auf|em|на) ({names})\b"
-                if found := re.search(pattern, rest):
+                named = rf"(in|en|auf|em|на) ({'|'.join(map(re.escape, edition.language_names))})"
+                if found := re.search(rf"(?i)^\W*{named}\b|\b{named}( please)?\W*$", rest):
                     language, rest = edition.language, rest.replace(found[0], " ")
+        ranks = self.ranks | asked
         return Reader(language, ranks), rest if re.search(r"\w", rest) else question
 
 
 def _naming_version(name: str) -> str:
-    """1.0 is a version after "in", but not after "HTTP". 2 and `next` need the word itself."""
-    number = re.fullmatch(r"v?(\d+(?:\.\d+)*?)(?:\.0|\.x)*", name)
+    """First in the question or after a word like "in": in "TLS v1" it is another product's."""
+    start = r"(^\W*|\(|\b(in|for|on|with|under|en|dans) )(the |la )?"
+    number = re.fullmatch(r"(?:[a-z]+[-_])?v?(\d+(?:\.\d+)*?)(?:\.0|\.x)*", name)
     if not number:
         own = re.escape(name)
-        return rf"\b((in|for) )?(the )?({own} (version|release|docs)|version {own})\b"
+        return rf"{start}({own} (version|release|docs)|version {own})\b"
     own = rf"{re.escape(number[1])}(\.0|\.x)*"
-    marked = rf"\b((in|for|on|with) )?(v|(version|release|versión) v?){own}"
-    return rf"({marked}|(^|\b(in|for|on|with|en|dans) |\()(?=\d+\.[\dx]){own})(?!\.?\w)"
+    bare = r"(?=\d+\.[\dx.]+ ?([,:?)]|$|how\b))"  # And not as in "2.0 seconds".
+    return rf"{start}(v|(version|release|versión) v?|{bare}){own}(?!\.?\w)"

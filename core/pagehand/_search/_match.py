@@ -33,7 +33,7 @@ async def best_match(
     question: str, reader: Reader, index: Index, meaning: Meaning | None
 ) -> Match | None:
     """In the reader's own editions, unless only another has an answer. None if it is off topic."""
-    reader, question = reader.asking(question, index.editions)
+    wanted, question = reader.asking(question, index.editions)
     is_latin = sum(map(str.isascii, question)) > 0.7 * len(question)
     is_english = is_latin and language_of(question, index) == "en"  # All that the encoder reads.
 
@@ -45,7 +45,7 @@ async def best_match(
     best, bar = None, -math.inf
     words = asyncio.ensure_future(terms_of(question, index))
     try:
-        for editions in reader.choices(index.editions):
+        for editions in wanted.choices(index.editions):
             selection = Selection(index, editions)
             found, nearest = await asyncio.gather(words, nearest_in(selection))
             terms = [term.within(selection) for term in found]
@@ -56,7 +56,7 @@ async def best_match(
             if by_words >= bar and level >= (GOOD if best else WEAK):
                 best = Match(question, selection, terms, nearest, level)
             bar = by_words + _CLEARLY_BETTER if bar == -math.inf else bar
-            if best and not best.is_weak:
+            if best and (not best.is_weak or wanted != reader):
                 break
     finally:
         words.cancel()

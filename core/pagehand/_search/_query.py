@@ -14,6 +14,8 @@ from ._words import fold, is_fragment, is_unspaced, symbol_key, tokens
 
 MOST_TERMS = 32
 _MOST_GUESSES = 6
+_FEW_PASSAGES = 10
+_COMPOUNDING = {"da", "de", "fi", "hu", "nb", "nl", "no", "sv"}
 _DOUBTFUL = 0.55
 _USES_OF_A_SUBJECT = 6
 
@@ -92,7 +94,11 @@ async def terms_of(question: str, index: Index) -> list[Term]:
     await asyncio.gather(*(_resolve(term, [term.word], index) for term in terms))
     terms = [term for term in terms if term.stem or term.word not in stop_words]
     unknown = [term for term in terms if term.whole and not term.stem and term.word.isalpha()]
-    await asyncio.gather(*(_guess(term, index) for term in unknown[:_MOST_GUESSES]))
+    rare = [term for term in terms if term.stem and _may_be_in_compounds(term, index)]
+    await asyncio.gather(
+        *(_guess(term, index) for term in unknown[:_MOST_GUESSES]),
+        *(_add_compounds(term, index) for term in rare[:_MOST_GUESSES]),
+    )
     distinct: dict[str, Term] = {}
     for term in terms:
         distinct.setdefault(term.stem or term.word, term)
@@ -108,9 +114,22 @@ async def _guess(term: Term, index: Index) -> None:
     for guess in () if is_unspaced(term.word) else (other_form, respelled, compounds):
         if words := await guess(term.word, index):
             await _resolve(term, words, index)
-            term.guessed, term.inside = True, guess is compounds and term.word in words[0]
+            term.guessed, term.inside = True, guess is compounds and len(words[0]) > len(term.word)
             term.stem = term.word if term.inside else term.stem
             return
+
+
+def _may_be_in_compounds(term: Term, index: Index) -> bool:
+    """Looking costs the site's whole vocabulary, so a word that it often has alone is left."""
+    is_rare = len(term.entries[0].passage_gaps) < _FEW_PASSAGES
+    joins_words = not _COMPOUNDING.isdisjoint(index.meta["stop_words"])
+    return joins_words and is_rare and term.whole and len(term.word) > 5
+
+
+async def _add_compounds(term: Term, index: Index) -> None:
+    longer = [word for word in await compounds(term.stem, index) if term.stem in word]
+    found = filter(None, await asyncio.gather(*map(index.stem, longer)))
+    term.entries, term.inside = [*(entry for _, entry in found), *term.entries], True
 
 
 def _unpacked(gaps: list[int], weights: list[int], wanted: Sequence[range]) -> dict[int, int]:

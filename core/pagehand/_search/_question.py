@@ -8,24 +8,30 @@ from ._words import fold
 _TURNS_REMEMBERED = 3
 
 # Left as strings for `re` to compile on first use.
-_PYTHON_FRAMES = (
-    r'(?sm)(Traceback \(most recent call last\)|File "[^"\n]*", line \d).*(?<=\s)'
-    r"(?=([\w.]*[A-Z][a-z]*[A-Z]\w*|[\w.]*(Exception|Error|error))(: |:?\s*$))"
+_PYTHON_FRAME = r'Traceback \(most recent call last\)|File "[^"\n]*", line \d+'
+_EXCEPTION = (
+    r"(?m)^[^\W\d][\w.]*(?=: |:?[ \r]*$)"
+    r"|(?<=\s)[\w.]*(?:[a-z][A-Z]\w*(?=: )|(?:Error|Exception)(?=: |\s*\Z))"  # Pasted as one line.
 )
 _OTHER_FRAMES = r"(?m)^[ \t]+at \S.*$"
 _PLEASANTRY = (
     r"thanks?|thx|ty|cheers|hi|hello|hey|(good ?)?bye|ok(ay)?|great|perfect|cool|nice|awesome"
     r"|got it|good (morning|afternoon|evening|night)|how are you|that (helps|helped|works|worked)"
-    r"|never ?mind"
+    r"|never ?mind|wow|good (job|work)|well done|excellent|amazing|understood|makes sense"
+    r"|sorry|yes|no|nope|how s it going"
     r"|danke|hallo|merci|bonjour|salut|gracias|hola|obrigad[oa]|ola|grazie|ciao|bedankt"
     r"|спасибо|привет|谢谢你?|你好|ありがとう(ございます)?|こんにちは|감사합니다|안녕하세요|شكرا|مرحبا"
 )
 _WITH_PLEASANTRY = (
-    r"you|so|very|much|a lot|many|there|again|for (the|your) help|vielen|beaucoup|muchas"
+    r"you|so|very|much|a lot|many|there|again|that|this|it|s|is|was|all|really|now|for|the|your"
+    r"|help|helpful|useful|answer|solved|fixed|did|clear|vielen|beaucoup|muchas|por tu ayuda"
+)
+_ASKS_FOR_MORE = (
+    r"(?i)\b(examples?|show|tell|give|explain|more|details?|else|another|work(s|ed)?|not)\b"
 )
 _GOES_ON = r"(?i)\W*((ok|okay|thanks)\W+)?((and|but) )?((what|how) about|what if|and|und|et|y|а) "
 _PRONOUN = (
-    r"(?i)\b(?:one|it|its|them|they|their"
+    r"(?i)\b(?:one|(?-i:[Ii]t)|its|them|they|their"
     r"|(?:this|that|these|those)(?=\W*$| (?:in|on|with|from|to|for|off|work|mean)\b))\b"
 )
 _REFERS_TO_NOTHING = (
@@ -33,14 +39,19 @@ _REFERS_TO_NOTHING = (
     r"|\bone\b(?! (in|on|with|from|to|for|off|instead)\b)[ -]\w"
 )
 _IDENTIFIER = r"(?<![\w.:])[\w.:]*(?:\w\.\w|\w::\w|_|[a-z][A-Z])[\w.]*"
-_FRAME = (
-    r"(?i)\W*(?:how (?:(?:do|can|would|should) (?:i|you|we)|to)|can i) \w+|\W*what(?:'s| is| are)"
+_HOW_DO_I = r"(?i)\W*(((how|where|why|when) )?(do|can|would|should|can't) (i|you|we)|how to) "
+_FRAME = rf"{_HOW_DO_I}\w+|\W*what('s| is| are)"
+_ADDS_A_CASE = (
+    r"(?i)\W*((in|on|with|without|for|from|to|if|when|using|sur|avec|mit|con) |\w+ing\W*$)"
 )
 
 
 def without_frames(question: str) -> str:
     """A traceback's frames are the reader's own files. Its exception is what they ask about."""
-    return re.sub(_OTHER_FRAMES, "", re.sub(_PYTHON_FRAMES, "", question)).strip() or question
+    frames = list(re.finditer(_PYTHON_FRAME, question))
+    if frames and (raised := re.compile(_EXCEPTION).search(question, frames[-1].end())):
+        question = question[: frames[0].start()] + question[raised.start() :]
+    return re.sub(_OTHER_FRAMES, "", question).strip() or question
 
 
 def is_small_talk(question: str) -> bool:
@@ -62,29 +73,22 @@ def _completed(question: str, before: str, stop_words: Collection[str]) -> str:
     def subjects(text: str) -> int:
         return sum(word not in stop_words for word in re.findall(r"\w+", fold(text)))
 
-    going_on = re.match(_GOES_ON, question)
+    going_on, frame = re.match(_GOES_ON, question), re.match(_FRAME, before)
     own = question[going_on.end() :] if going_on else question
     pronoun = None if re.search(_REFERS_TO_NOTHING, own) else re.search(_PRONOUN, own)
-    if pronoun:
-        # In "open a zip file and read it", the question itself says what "it" is.
-        start = own[: pronoun.start()]
-        if (
-            subjects(start) > 2
-            or subjects(own) > 4
-            or re.search(r"\w.*([,.;:]| and | but | so )", start)
-        ):
+    if pronoun and subjects(own) <= 4:
+        # In "sort a dict by its values" the question itself says what is meant. A verb does not.
+        start, asker = own[: pronoun.start()], re.match(_HOW_DO_I, own)
+        is_object = pronoun[0].lower() not in ("its", "their")
+        verbs = 1 + is_object if asker else int(is_object and len(start.split()) == 1)
+        if subjects(start) > verbs or re.search(r"\w.*([,.;:]| and | but | so )", start):
             return question
-        frame = re.match(_FRAME, before) if subjects(start) else None
         subject = before[frame.end() if frame else 0 :].strip(" ?.!")
         return f"{start}{subject or before}{own[pronoun.end() :]}".strip()
-    # "And on Windows?" goes on. "And how do I install Go?" is whole.
-    is_whole = re.match(r"(?i)\W*(how|what|where|why|when|can|do|does|is) ", own)
-    if (going_on and not is_whole and subjects(own) <= 2) or not subjects(
-        own.replace("example", "")
-    ):
-        return (
-            f"{before.rstrip(' ?.!')} {own.strip()}" if going_on or " " in own.strip() else question
-        )
+    if re.search(_ASKS_FOR_MORE, own) and not subjects(re.sub(_ASKS_FOR_MORE, "", own)):
+        return before.rstrip(" ?.!") + " example" * ("example" in own) if " " in own else question
+    if going_on and subjects(own) <= 2 and re.match(_ADDS_A_CASE, own):  # "And on Windows?"
+        return f"{before.rstrip(' ?.!')} {own}"
     return question
 
 
@@ -122,6 +126,8 @@ def keywords_in(question: str) -> set[str]:
 def symbols_in(question: str) -> list[str]:
     """Runs of signs that stand by themselves, and are not the question's own punctuation."""
     runs = [run.strip("`'\"") for run in question.split()]
+    if runs and re.fullmatch(r"[^\w?]+\?", runs[-1]):
+        runs[-1] = runs[-1][:-1].strip("`'\"")
     signs = [run for run in runs if re.fullmatch(r"[!-/:-@\[-^{-~]{1,4}", run)]
     plain = r"[-?!.,:;&/()=]|[?!.]+(?<!\?\.)|--|:-?[()]|>>>"
     return [run for run in signs if len(runs) == 1 or not re.fullmatch(plain, run)]

@@ -45,14 +45,16 @@ async def compounds(word: str, index: Index) -> list[str]:
     if len(word) < (4 if word.isascii() else 3):
         return []
     lists = await asyncio.gather(*map(index.words_starting, await index.lookup("~initials") or ""))
-    # So short a word is inside others by chance, unless it starts or ends them.
-    longer = [
-        known
-        for known in chain(*lists)
-        if word in known and (len(word) > 5 or known.startswith(word) or known.endswith(word))
-    ]
-    parts = [known for known in chain(*lists) if len(known) > 4 and word.endswith(known)]
-    return sorted(longer, key=len)[:_MOST_LONGER_WORDS] or sorted(parts, key=len)[-1:]
+    known = list(chain(*lists))
+    for cut in (0, 1, 2):  # Its ending may not be the longer word's.
+        part = word[: len(word) - cut]
+        longer = [each for each in known if part in each and len(each) > len(word)]
+        # So short a word is inside others by chance, unless it starts or ends them.
+        longer = [w for w in longer if len(part) > 5 or w.startswith(word) or w.endswith(part)]
+        if longer and (not cut or len(part) > 4):
+            return sorted(longer, key=len)[:_MOST_LONGER_WORDS]
+    parts = [each for each in known if each in word and len(word) > len(each) + 2]
+    return sorted((w for w in parts if len(w) > (4 if word.endswith(w) else 5)), key=len)[-1:]
 
 
 def _within(a: str, b: str, slips: int) -> bool:

@@ -17,7 +17,9 @@ _SIGNS = "\u0300-\u036f\u05b0-\u05bd\u064b-\u065f\u0900-\u0963\u0966-\u0dff"
 
 # Left as strings for `re` to compile on first use: classes this wide would slow every start.
 _RUN = rf"([{_UNSPACED}]+)"
-_WORD = rf"(?:--(?=\w))?[\w{_SIGNS}]+(?:[.-][\w{_SIGNS}]+)*(?:(?:\+\+|(?<=\b[a-zA-Z])#)(?!\w))?"
+_WORD = (
+    rf"(?:--(?=\w))?[\w{_SIGNS}]+(?:[.-][\w{_SIGNS}]+)*(?:(?:\+\+|(?<=\b[a-zA-Z])#)(?![^\W\d]))?"
+)
 _ACCENTS = "(?<=[a-z\u03b1-\u03c9\u0435])[\u0300-\u036f]+|[\u05b0-\u05bd\u064b-\u0652]"
 _UNSEEN = "[\u00ad\u034f\u061c\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufe00-\ufe0f\ufeff]"
 _ENDING = rf"[{_HIRAGANA}]+|[{_HAN}][{_HIRAGANA}]?|.[{_HIRAGANA}]|[{_HIRAGANA}]."

@@ -95,14 +95,19 @@ def _is_minor(run: list[_Piece]) -> bool:
 
 def _sections(blocks: list[Block]) -> list[_Section]:
     sections = [_Section()]
-    previous = None
+    previous, described = None, None
     for block in blocks:
         section = sections[-1]
         if block.kind in ("heading", "entry") and not block.is_aside:
             sections.append(_section_at(block, section))
         else:
             # Text after a list of entries belongs to the section that holds the list.
+            # But an entry with nothing below it is described by that text.
+            if previous and previous.kind == "entry" and previous.entries > block.entries:
+                described = section
             while section.parent and section.rank > _ENTRY_RANK + block.entries:
+                if section is described:
+                    break
                 section = section.parent
             if section is not sections[-1]:
                 sections.append(
@@ -135,7 +140,8 @@ def _name_in(heading: str, block: Block) -> str:
     if _QUALIFIED.fullmatch(block.anchor):
         own, words = block.anchor.rpartition(".")[2], re.findall(r"\w+", heading.partition("(")[0])
         if own in (words[:5] if "." in block.anchor else words[-1:] * (block.kind == "entry")):
-            return block.anchor
+            steps = block.anchor.split(".")
+            return ".".join(steps if len(steps) <= 3 else steps[-2:])
     if block.kind == "entry" and not heading.endswith("?"):
         return heading.partition("(")[0].strip() or heading
     return heading
@@ -216,7 +222,10 @@ def _runs(pieces: list[_Piece]) -> Iterator[list[_Piece]]:
     length = 0
     for piece, size in zip(pieces, sizes, strict=True):
         is_full = length + size / 2 > target and length > PASSAGE_CHARS / 4
-        if is_full and (run[-1].block.kind not in ("label", "heading") or length > 2 * target):
+        may_end = is_full and (
+            run[-1].block.kind not in ("label", "heading") or length > 2 * target
+        )
+        if may_end or (run and piece.block.kind == "label" and _SOURCE_LABEL.match(piece.text)):
             yield run
             run, length = [], 0
         run.append(piece)

@@ -11,11 +11,12 @@ from pathlib import Path
 
 from ._pages import Page, page_at
 
+_PREFIX = r"version-|[a-z]+[-_](?=v?\d+\.)"
 _NUMBER = r"v?(\d+(?:\.\d+)*)(?:\.x)?"
 # From the one that readers most likely want. The last few are not released yet.
 _RELEASED, _UNRELEASED = ("stable", "latest", "current"), ("dev", "devel", "next", "main", "master")
 _LIKE_A_VERSION = re.compile(
-    rf"(?i)(version-)?{_NUMBER}([-.]?[a-z]+\.?\d*)?|nightly|{'|'.join(_RELEASED + _UNRELEASED)}"
+    rf"(?i)({_PREFIX})?{_NUMBER}([-.]?[a-z]+\.?\d*)?|nightly|{'|'.join(_RELEASED + _UNRELEASED)}"
 )
 _PAGES_COMPARED = 10
 
@@ -35,7 +36,7 @@ class Version:
     def standing(self) -> tuple[object, ...]:
         """Highest for the current one."""
         names = {self.name, *self.aliases}
-        number = re.fullmatch(_NUMBER, self.name.removeprefix("version-"))
+        number = re.fullmatch(f"(?:{_PREFIX})?{_NUMBER}", self.name)
         digits = [int(each) for each in re.findall(r"\d{1,9}", self.name)]
         return self.is_preferred, *(each in names for each in _RELEASED), bool(number), digits
 
@@ -94,14 +95,13 @@ def _parallel(folders: Folders) -> Iterator[tuple[str, Version]]:
     for parent, siblings in children.items():
         siblings.sort(key=lambda each: Version("", _name_of(each)).standing)
         for at, folder in enumerate(siblings):
-            # Numbered folders are more often the pages of a list, each with a lone index.html.
-            if _name_of(folder).isdecimal() and len(folders[folder]) < 2:
-                continue
+            # Whole numbers are more often dates, chapters or the pages of a list.
+            are_copies = _are_surely_copies if _name_of(folder).isdecimal() else _are_copies
             near = [each for each in siblings[max(at - 2, 0) : at + 3] if each != folder]
-            if is_parents := _are_copies(folders[folder], folders[parent]):
+            if is_parents := are_copies(folders[folder], folders[parent]):
                 has_latest = any(_name_of(each) in _RELEASED for each in siblings)
                 yield parent, Version(parent, "current", is_preferred=not has_latest)
-            if is_parents or any(_are_copies(folders[folder], folders[each]) for each in near):
+            if is_parents or any(are_copies(folders[folder], folders[each]) for each in near):
                 yield folder, Version(parent, _name_of(folder))
 
 
@@ -143,15 +143,30 @@ def _listed(site: Path, folders: Folders) -> dict[str, Version]:
 
 def _are_copies(own: dict[str, Page], other: dict[str, Page]) -> bool:
     """Whether a good part of a folder's pages are in the other too, under the same names."""
+    pairs = _pairs(own, other, least_share=1 / 3)
+    alike = sum(one.title == two.title or _say_the_same(one, two) for one, two in pairs)
+    return 2 * alike >= len(pairs) > 0
+
+
+def _are_surely_copies(own: dict[str, Page], other: dict[str, Page]) -> bool:
+    pairs = _pairs(own, other, least_share=0.7)
+    alike = sum(one.title == two.title and _say_the_same(one, two) for one, two in pairs)
+    return alike >= max(2, 0.6 * len(pairs))
+
+
+def _pairs(
+    own: dict[str, Page], other: dict[str, Page], least_share: float
+) -> list[tuple[Page, Page]]:
+    """A sample of the pages that both have, if those are enough."""
     shared = [path for path in own if path in other]
     sample = shared[:: len(shared) // _PAGES_COMPARED + 1]
-    alike = sum(_are_alike(own[path], other[path]) for path in sample)
-    return 3 * len(shared) >= min(len(own), len(other)) and 2 * alike >= len(sample) > 0
+    is_enough = len(shared) >= least_share * min(len(own), len(other))
+    return [(own[path], other[path]) for path in sample] if is_enough else []
 
 
-def _are_alike(one: Page, other: Page) -> bool:
+def _say_the_same(one: Page, other: Page) -> bool:
     first, second = (set(" ".join(page.texts[:20]).split()) for page in (one, other))
-    return one.title == other.title or len(first & second) > 0.6 * len(first | second)
+    return len(first & second) > 0.6 * len(first | second)
 
 
 def _name_of(folder: str) -> str:

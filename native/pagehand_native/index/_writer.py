@@ -145,7 +145,8 @@ class Writer:
 
 def _names_of(cut: Cut) -> Iterator[str]:
     """Its heading, unless that is one plain word. An API's entry has each end of its full name."""
-    heading = cut.passage.heading
+    heading, anchor = cut.passage.heading, cut.passage.anchor
+    heading = anchor if anchor.endswith(f".{heading}") else heading
     called = re.fullmatch(r"([\w.]+)(\(.*)?", heading)
     if not called:
         yield heading

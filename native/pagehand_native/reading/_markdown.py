@@ -69,6 +69,7 @@ class _Writer(InlineWriter):
         outer = self._within
         if (place := node.attr("place")) in Place.__members__:
             self._within = replace(outer, place=Place[place or ""])
+            self._ids.clear()  # Those of the frame do not lead to a heading in here.
         if label := node.attr("label"):
             self._add_label(escape(label))
         self._block(node)
