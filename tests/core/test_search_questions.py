@@ -13,31 +13,7 @@ from pagehand._search._question import (
     without_frames,
 )
 
-SMALL = [
-    "a",
-    "about",
-    "an",
-    "and",
-    "can",
-    "do",
-    "does",
-    "how",
-    "i",
-    "in",
-    "is",
-    "it",
-    "its",
-    "me",
-    "my",
-    "of",
-    "on",
-    "the",
-    "them",
-    "this",
-    "to",
-    "what",
-    "you",
-]
+SMALL = {*"a about an and can do does how i in is it its me my of on the this to what you".split()}  # noqa: SIM905
 CSV = "How do I read a CSV file?"
 FRAMES = (
     'Traceback (most recent call last):\n  File "/a/b.py", line 3, in <module>\n    a = B.c()\n'
