@@ -147,10 +147,23 @@ def test_a_fact_that_pages_share_stays_on_each(tmp_path, holder):
     assert ["Contains nuts" in markdown for markdown in read.values()] == [True] * 5 + [False]
 
 
-@pytest.mark.parametrize("fact", ["<aside>No nuts</aside>", '<p><a href="a.html">No nuts</a>'])
+@pytest.mark.parametrize(
+    "fact",
+    [
+        "<aside>No nuts</aside>",
+        '<article><p class="post-footer"><a href="a.html">No nuts</a>',
+        '<p><a href="a.html">No nuts</a>',
+    ],
+)
 def test_so_does_one_that_many_pages_have_in_a_box_or_a_link(tmp_path, fact):
     files = {f"{n}.html": f"<h1>Cake {n}</h1><p>Baked.</p>{fact}" for n in range(25)}
     assert all("No nuts" in markdown for markdown in markdown_by_path(tmp_path, files).values())
+
+
+def test_a_chapters_own_list_of_pages_keeps_its_caption(tmp_path):
+    page = '<h1>Part</h1><div class=toc><p>Contents<ul><li><a href="s{0}.html">On step {0}</a>'
+    read = markdown_by_path(tmp_path, {f"{n}.html": page.format(n) for n in range(3)})
+    assert read["1.html"] == "# Part\n\nContents\n\n- [On step 1](s1.html)"
 
 
 async def test_contact_details_in_a_footer_are_found(tmp_path):

@@ -20,7 +20,7 @@ _MAIN = "main, [role=main]"
 _LIKE_MAIN = ("#main-content", "#content", "#main", "article")
 _NAVIGATION = """nav, search, [role=navigation], [role=search], [role=menubar], .navheader,
     .navfooter, .breadcrumb, .breadcrumbs, .skip-link, .sphinxsidebar, .theme-doc-footer,
-    .theme-doc-toc-mobile"""
+    .theme-doc-toc-mobile, .theme-edit-this-page"""
 _CONTROLS = "button, label, select, [hidden]"
 _DIALOG = "dialog, [role=dialog], .modal"
 _EDGES = "header, footer, [role=banner], [role=contentinfo]"
@@ -100,7 +100,7 @@ def _place_named(
             places[found] = Place.MARGIN
     elif _is_bar(found, kind) or is_contents(found):
         found.decompose()
-    elif kind != "edge" or found.closest("article, section") is None:
+    elif not (kind == "edge" or "footer" in _names(found)) or not found.closest("article, section"):
         places.setdefault(found, Place.MARGIN)
 
 

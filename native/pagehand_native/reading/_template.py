@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
+from itertools import pairwise
 
 from pagehand._search import plain_text
 
@@ -26,15 +27,29 @@ def settle_places(contents: list[Content]) -> None:
     doubts = [list(_in_doubt(content)) for content in contents]
     counts = Counter(text for page in doubts for text in {text for _, text, _ in page})
     everywhere = max(2, _NEARLY_ALL * len(contents))
+
+    def is_shared(block: Block, text: str, is_links: bool) -> bool:
+        if block.place is Place.CONTENT:
+            return counts[text] >= everywhere
+        enough = min(everywhere, _FEW_PAGES if is_links else _MANY_PAGES)
+        return block.place is Place.TEMPLATE or counts[text] >= enough
+
     kept: set[str] = set()
     for content, page in zip(contents, doubts, strict=True):
         dropped = set()
+        verdicts = {id(block): is_shared(block, text, is_links) for block, text, is_links in page}
+        own_links = {
+            id(block) for block, _, is_links in page if is_links and not verdicts[id(block)]
+        }
+        for caption, first in pairwise(content.blocks):
+            if (
+                id(first) in own_links
+                and caption.place is Place.MARGIN
+                and "](" not in caption.text
+            ):
+                verdicts[id(caption)] = False  # Many pages have it, each above a list of its own.
         for block, text, is_links in page:
-            if block.place is Place.CONTENT:
-                is_template = counts[text] >= everywhere
-            else:
-                enough = min(everywhere, _FEW_PAGES if is_links else _MANY_PAGES)
-                is_template = block.place is Place.TEMPLATE or counts[text] >= enough
+            is_template = verdicts[id(block)]
             block.place = Place.TEMPLATE if is_template else Place.CONTENT
             # One copy of the template's own words stays, since they may be the opening hours.
             if is_template and (_is_menu(block, is_links) or text in kept or text in content.title):
