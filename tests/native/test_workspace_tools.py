@@ -191,7 +191,17 @@ async def test_a_command_has_a_time_limit(tmp_path):
     assert over.outcome == "invalid_arguments"
 
 
-async def test_stopping_ends_the_whole_group(tmp_path):
+@pytest.mark.parametrize("still_starting", [False, True])
+async def test_stopping_ends_the_whole_group(tmp_path, monkeypatch, still_starting):
+    loop = asyncio.get_running_loop()
+    connect = loop.connect_read_pipe
+
+    async def connect_late(*arguments):
+        while still_starting and chat.head.status != "idle":
+            await asyncio.sleep(0.01)
+        return await connect(*arguments)
+
+    monkeypatch.setattr(loop, "connect_read_pipe", connect_late)
     async with await asked_to_run(tmp_path, f"{LINGERING}; wait") as chat:
         await chat.answer(chat.head.questions[0].question_id, "approve")
         while not (tmp_path / "pid").exists():

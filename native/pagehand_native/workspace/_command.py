@@ -40,7 +40,7 @@ def command_tool(root: Path) -> Tool:
 
 async def _run(command: str, root: Path, seconds: int) -> str:
     passed = {name: value for name, value in os.environ.items() if name in _PASSED_ON}
-    process, output = await asyncio.get_running_loop().subprocess_shell(
+    start = asyncio.get_running_loop().subprocess_shell(
         _Output,
         command,
         cwd=root,
@@ -49,10 +49,14 @@ async def _run(command: str, root: Path, seconds: int) -> str:
         stderr=subprocess.STDOUT,
         start_new_session=True,  # A group to end as one, and no way to the user's terminal.
     )
+    # Cancelled while it starts, asyncio would end the shell alone and leave its children.
+    starting = asyncio.create_task(start)
     try:
+        process, output = await asyncio.shield(starting)
         await asyncio.wait([output.over], timeout=seconds)
         status = process.get_returncode()
     finally:
+        process, output = await starting
         with suppress(ProcessLookupError, PermissionError):  # macOS raises the latter for zombies.
             os.killpg(process.get_pid(), signal.SIGKILL)
         try:  # Not for ever: a process that left the group may hold the pipe open.
