@@ -23,6 +23,7 @@ CHECKS = [
     "mypy",
     "lint-imports --no-cache",
     "npx biome check --error-on-warnings",
+    "python -m scripts.messages",
     "npx tsc",
 ]
 # A file's tests stay together, since they share builds, and the slow browser tests start first.

@@ -92,6 +92,16 @@ export type InferencePiece =
   | { type: "tool_call"; name: string; arguments: string | object }
   | { type: "end"; finish?: Finish; tokens?: { input: number; output: number } };
 
+/** Who a text is from, if not from the agent's language model. The last five are fixed sentences. */
+export type TextKind =
+  | "written"
+  | "local"
+  | "quoted"
+  | "nothing_found"
+  | "weak_matches"
+  | "by_meaning"
+  | "ask_away"
+  | "local_follows";
 export type Finish = "stop" | "length" | "refusal";
 export type Outcome = "ok" | "denied" | "invalid_arguments" | "retry" | "failed" | "unknown";
 /** An approval takes the first two, and an interrupted call the other three. */
@@ -105,6 +115,8 @@ export interface Question {
   /** JSON text. */
   arguments: string;
   agent: string;
+  /** Why a call that was approved is asked about again. */
+  changed?: "arguments" | "tool" | null;
 }
 
 export interface Source {
@@ -140,7 +152,7 @@ export interface UserMessage {
 export interface AssistantMessage {
   role: "assistant";
   parts: (
-    | { type: "text" | "reasoning"; text: string }
+    | { type: "text" | "reasoning"; text: string; kind?: TextKind }
     | { type: "tool_call"; name: string; arguments: string; call_id: string }
   )[];
   note: boolean;
@@ -159,9 +171,9 @@ export type Message = UserMessage | AssistantMessage | ToolResult;
 
 /** The events of Python's `agent.stream`. `run` is "" for the prompt's run, a path for a child. */
 export type RunEvent = { version: number; run: string } & (
-  | { type: "run_started"; agent: string; prompt: UserMessage }
+  | { type: "run_started"; agent: string; prompt: UserMessage; resumes?: boolean }
   | { type: "request_started"; purpose: "answer" | "summary" }
-  | { type: "text_delta" | "reasoning_delta"; text: string }
+  | { type: "text_delta" | "reasoning_delta"; text: string; kind?: TextKind }
   | { type: "response_received"; message: AssistantMessage | null; finish: Finish; usage: object }
   | { type: "request_failed"; kind: string; message: string; retry_in: number | null }
   | { type: "answer_rejected"; correction: string }

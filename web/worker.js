@@ -1,26 +1,32 @@
 // The worker: starts Python, and passes JSON between it and the page.
-import { Database } from "./client/database.js";
+import { database } from "./client/database.js";
 import { channelFor, claimLock, inheritLock, lockName } from "./client/locks.js";
 import { describe, Peer, PROTOCOL } from "./client/peer.js";
 import { startPython } from "./runtime/python.js";
 
-/** @type {(method: string, request: string) => Promise<string>} */
-let handle;
+/** @import { Messages } from "./messages.d.ts" */
 
-const page = new Peer(globalThis, {
-  /** The page learns that this worker is gone when it gets the lock. */
-  async greet(/** @type {string} */ lock) {
-    return { protocol: PROTOCOL, locked: await claimLock(lock, "wait").granted.catch(() => false) };
-  },
-  start,
-  ping() {},
-  python: ([method, request]) => handle(method, request),
+/** @type {(message: string) => Promise<string>} */
+let python;
+
+/** @type {Peer<Messages["page"], Messages["python"] | Messages["worker"]>} */
+const page = new Peer(globalThis, async (message, context) => {
+  if (!message) return { protocol: PROTOCOL }; // An earlier version's page, which then says to reload.
+  switch (message.type) {
+    case "greet": {
+      const locked = await claimLock(message.lock, "wait").granted.catch(() => false);
+      return { protocol: PROTOCOL, locked };
+    }
+    case "start":
+      return start(message, context);
+    case "ping":
+      return;
+    default:
+      return python(JSON.stringify(message));
+  }
 });
 
-/**
- * @param {{manifest: import("./client/python.js").Manifest, base: string, site: string}} settings
- * @param {import("./client/peer.js").CallContext} context
- */
+/** @param {import("./messages.d.ts").Start} message @param {import("./client/peer.js").CallContext} context */
 async function start({ manifest, base, site }, { emit }) {
   const { pyodide, allowOrigin } = await startPython(manifest, base, emit);
   const relay = manifest.relay ? new URL(manifest.relay, base).href : null;
@@ -28,8 +34,9 @@ async function start({ manifest, base, site }, { emit }) {
   const { index, semantic, agent } = manifest;
   const settings = { base, site, relay, index, semantic: !!semantic, module: agent?.module ?? "" };
   try {
-    const bridge = { ...storage(site), ask, allowOrigin, show: page.notifier("show") };
-    handle = pyodide.pyimport("pagehand._browser").start(bridge, JSON.stringify(settings));
+    const show = (/** @type {string} */ message) => page.tell(JSON.parse(message));
+    const bridge = { ...storage(site), ask, allowOrigin, show };
+    python = pyodide.pyimport("pagehand._browser").start(bridge, JSON.stringify(settings));
   } catch (error) {
     console.error(error);
     const reason = String(error).trim().split("\n").at(-1);
@@ -45,7 +52,7 @@ async function start({ manifest, base, site }, { emit }) {
       try {
         pyodide.runPython("");
       } catch {
-        page.notifier("crashed")();
+        page.tell({ type: "crashed" });
       }
     });
   }
@@ -53,13 +60,11 @@ async function start({ manifest, base, site }, { emit }) {
 
 /** @param {string} site */
 function storage(site) {
-  const database = new Database(site);
   return {
-    /** @type {(method: "load", args: string) => Promise<string>} Any method, in truth. */
-    database: (method, args) =>
-      Reflect.apply(database[method], database, JSON.parse(args)).then(
-        (/** @type {unknown} */ value) => JSON.stringify({ value }),
-        (/** @type {unknown} */ error) => JSON.stringify({ error: describe(error) }),
+    database: (/** @type {string} */ message) =>
+      database(site, JSON.parse(message)).then(
+        (value) => JSON.stringify({ value }),
+        (error) => JSON.stringify({ error: describe(error) }),
       ),
     /** @type {(key: string, hasTurn: boolean) => object} */
     lock(key, hasTurn) {
@@ -70,12 +75,8 @@ function storage(site) {
   };
 }
 
-/**
- * Calls one of the page's services. Each `next` gives Python all that has come since the last.
- * @param {string} service
- * @param {string} payload
- */
-function ask(service, payload) {
+/** Each `next` gives Python all of the page's reply since the last. @param {string} message */
+function ask(message) {
   const controller = new AbortController();
   /** @type {{chunks: unknown[], done?: boolean, error?: object}} */
   const batch = { chunks: [] };
@@ -85,7 +86,7 @@ function ask(service, payload) {
     if (chunk != null) batch.chunks.push(chunk);
     wake();
   }
-  page.call(service, JSON.parse(payload), { signal: controller.signal, onChunk }).then(
+  page.call(JSON.parse(message), { signal: controller.signal, onChunk }).then(
     (value) => {
       batch.done = true;
       onChunk(value);

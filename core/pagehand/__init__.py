@@ -4,13 +4,13 @@ Models are in `pagehand.models` and built-in tools in `pagehand.tools`. The laye
 (`pagehand.conversation`, `.store` and `.room`) load only when imported.
 """
 
-from ._agent.context import Context, Scope
-from ._agent.function_tool import tool
-from ._agent.hooks import Hooks
-from ._agent.observers import Measurement
-from ._agent.schema_tool import SchemaTool
-from ._agent.tool import Cited, EffectUnknown, Retry, Tool, ToolError
-from ._run.agent import Agent
+from ._agent import Agent
+from ._definition.context import Context, Scope
+from ._definition.function_tool import tool
+from ._definition.hooks import Hooks
+from ._definition.observers import Measurement
+from ._definition.schema_tool import SchemaTool
+from ._definition.tool import Cited, EffectUnknown, Retry, Tool, ToolError
 from ._run.events import Result, RunError
 from .session import Compaction, Limits, Price, Session, Source, Usage
 

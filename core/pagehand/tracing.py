@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 from opentelemetry import trace
 
-from ._agent.observers import Measurement
+from ._definition.observers import Measurement
 from .session import Message, ModelRequest, ModelResponse, Part
 
 __all__ = ["OpenTelemetry"]

@@ -135,7 +135,7 @@ def test_the_language_and_direction_follow_the_page(puppet, page):
     widget.button("Fragen").click()
     expect(widget.button("Neuer Chat")).to_be_visible()
     nothing = "Nothing found on this site for that question. Try other words."
-    widget.show(user(), answer(nothing, "search"))
+    widget.show(user(), answer(nothing_found=nothing))
     expect(widget.log).to_contain_text("nichts gefunden")
 
     widget.element.evaluate("host => host.lang = 'ar'")

@@ -4,7 +4,7 @@ import json
 
 from playwright.sync_api import expect
 
-from tests.support.panel import RESULTS, STATES, answer, draft, ending, question, step, user
+from tests.support.panel import RESULTS, STATES, answer, draft, ending, label, question, step, user
 
 BELOW = "log => log.scrollHeight - log.scrollTop - log.clientHeight"
 PARAGRAPHS = "A line.\n\n" * 60
@@ -64,7 +64,7 @@ def test_the_view_follows_an_answer_only_from_the_end(puppet):
 
 def test_search_results_are_labelled_and_shown_from_the_first(puppet):
     widget = puppet().open()
-    widget.show(user(), answer(PARAGRAPHS), user(), step(), answer(f"{RESULTS}\n\n" * 12, "search"))
+    widget.show(user(), answer(PARAGRAPHS), user(), step(), answer(quoted=f"{RESULTS}\n\n" * 12))
     expect(widget.log.get_by_text("Search results")).to_be_in_viewport()
     expect(widget.log.get_by_role("link").last).not_to_be_in_viewport()
 
@@ -249,15 +249,15 @@ def test_a_key_is_remembered_only_if_the_visitor_asked_that_of_a_key(puppet, pag
 
 def test_the_footer_names_the_model_that_the_open_chat_talks_to(puppet):
     widget = puppet().open()
-    site, listed = "relay:https://relay.example.org", "relay:https://other.example.org"
-    local = {"provider": "local", "id": "openai-chat:http://localhost:8080/v1", "model": "llama"}
+    site, listed = "https://relay.example.org", "https://other.example.org"
+    local = {"provider": "local", "model": "llama", **label("http://localhost:8080/v1")}
     for chosen, model, name in [
-        (local, local["id"], "llama"),
+        (local, local["destination"], "llama"),
         (local, site, "relay.example.org"),
         (None, site, "This site’s default"),
         (None, listed, "other.example.org"),
     ]:
-        inference = {"offered": ["local", listed], "chosen": chosen}
+        inference = {"offered": ["local", label(listed)], "chosen": chosen}
         widget.show(user(), answer("A"), model=model, inference=inference)
         expect(widget.button("Model:")).to_have_text(name)
 

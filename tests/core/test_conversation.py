@@ -120,7 +120,7 @@ async def test_abort_ends_one_run_and_reset_starts_a_new_chat(opened, store):
     assert {head.title for head in (await list_chats(store)).values()} == {"a", "c"}
 
 
-async def test_a_stopped_answer_stays_in_view_but_not_in_the_history(opened, store):
+async def test_the_model_sees_what_was_read_of_a_stopped_answer(opened, store):
     hang = Hang()
 
     class Halting:
@@ -135,7 +135,10 @@ async def test_a_stopped_answer_stays_in_view_but_not_in_the_history(opened, sto
     await hang.reached.wait()
     await chat.abort()
     assert (await items(store))[-1]["draft"] == {"text": "Half an", "model": "halting"}
-    assert "Half an" not in repr(chat.history)
+    chat = await opened(Agent(model=echo(id="halting")))
+    await say(chat, "Go on")
+    sent = [message.text for message in chat.agent.model.requests[0].messages]
+    assert sent == ["Go", "Half an\n\n[Cut off here: cancelled]", "Go on"]
 
 
 async def test_aborting_by_id_touches_that_prompt_alone(opened):
@@ -254,6 +257,8 @@ async def test_a_change_voids_an_approval(opened, mailer, sent, change):
     await chat.answer(question.question_id, "approve")
     head = await chat.wait()
     assert sent == []
+    reasons = {"arguments": ["arguments"], "description": ["tool"], "code": ["tool"]}
+    assert [each.changed for each in head.questions] == reasons.get(change, [])
     assert head.status == ("idle" if change in ("permission", "removed") else "waiting")
     with pytest.raises(OutOfTurn):
         await chat.answer(question.question_id, "approve")
@@ -351,12 +356,38 @@ async def test_a_command_whose_caller_is_cancelled_still_finishes(opened, mailer
     assert (await say(chat)).status == "waiting"
 
 
-async def test_reset_leaves_nothing_to_run_in_the_old_chat(opened, mailer):
+@pytest.mark.parametrize("reopened", [False, True])
+async def test_reset_leaves_nothing_to_run_in_the_old_chat(opened, mailer, reopened):
     chat = await opened(mailer)
     await say(chat)
     await chat.send("Queued")
+    if reopened:
+        await chat.close()
+        chat = await opened(mailer)
     await chat.reset()
-    assert (await opened(mailer)).head.status == "idle"
+    head = (await opened(mailer)).head
+    assert (head.status, head.questions, head.queue) == ("idle", (), ())
+
+
+async def test_the_head_has_the_time_of_the_last_change(opened, store, monkeypatch):
+    agent = Agent(model=echo())
+    monkeypatch.setattr("time.time", lambda: 1000.0)
+    chat = await opened(agent)
+    await say(chat)
+    monkeypatch.setattr("time.time", lambda: 2000.0)
+    assert chat.head.updated == (await opened(agent)).head.updated == 1000
+    assert (await say(chat)).updated == (await list_chats(store))["chat"].updated == 2000
+
+
+async def test_a_gentle_abort_spares_an_approved_call_and_nothing_else(opened, mailer, sent):
+    chat = await opened(mailer)
+    await chat.answer((await say(chat)).questions[0].question_id, "approve")
+    await chat.abort(gently=True)
+    await chat.wait()
+    assert sent == ["ada"]
+    await say(chat)
+    await chat.abort(gently=True)
+    assert (chat.head.status, outcomes(chat.history)) == ("idle", ["ok", "denied"])
 
 
 async def test_a_retry_goes_to_the_model_that_is_chosen_by_then(opened, store):

@@ -13,6 +13,7 @@ from pagehand.session import ModelError, Source
 from pagehand.testing import ScriptedModel
 
 PORT = Source(url="admin.html#port", title="Admin", excerpt="It listens on port 7421.")
+QUOTED = quote([PORT]).text
 USAGE = {"choices": [], "usage": {"prompt_tokens": 50, "completion_tokens": 3}}
 
 
@@ -55,15 +56,16 @@ async def test_the_passages_come_first_and_the_models_words_are_marked():
         async for event in agent_finding(PORT).stream("Which port?"):
             if event.type == "text_delta":
                 deltas.append(event.text)
-    assert deltas == [quote([PORT]), WRITTEN_BY, "Port ", "7421."]
-    assert event.output == quote([PORT]) + WRITTEN_BY + "Port 7421."
+    assert deltas == [QUOTED, WRITTEN_BY.text, "Port ", "7421."]
+    assert event.output == QUOTED + WRITTEN_BY.text + "Port 7421."
+    assert [part.kind for part in event.messages[-1].parts] == ["quoted", "local_follows", "local"]
     assert asked[0]["id"] == "browser:tiny"
     assert "tools" not in asked[0]["body"]
 
 
 async def test_the_model_is_not_asked_when_the_search_finds_nothing():
     with engine() as asked:
-        assert (await agent_finding().run("How much is it?")).output == NOTHING_FOUND
+        assert (await agent_finding().run("How much is it?")).output == NOTHING_FOUND.text
     assert asked == []
 
 
@@ -79,15 +81,15 @@ async def test_the_prompt_stays_short_and_holds_only_quoted_passages():
 
 async def test_without_the_download_or_a_browser_the_passages_are_the_answer():
     with engine([]):
-        assert (await agent_finding(PORT).run("Which port?")).output == quote([PORT])
-    assert (await agent_finding(PORT).run("Which port?")).output == quote([PORT])
+        assert (await agent_finding(PORT).run("Which port?")).output == QUOTED
+    assert (await agent_finding(PORT).run("Which port?")).output == QUOTED
 
 
 @pytest.mark.parametrize("ending", [[RuntimeError("Out of memory.")], []])
 async def test_a_failing_model_leaves_the_passages_and_says_so(ending):
     with engine([*says("Half a")[:2], *ending]):
         output = (await agent_finding(PORT).run("Which port?")).output
-    assert output.startswith(quote([PORT]) + "\n\n*The local model ")
+    assert output.startswith(QUOTED + "\n\n*The local model ")
     assert "Half a" not in output
 
 
@@ -118,7 +120,7 @@ async def test_it_stands_in_for_a_model_that_is_out_of_reach():
     unreachable = ScriptedModel([ModelError("network", "Offline.")] * 2)
     with engine(says("7421.")):
         result = await replace(agent, model=Fallback(unreachable, agent.model)).run("Which port?")
-    assert result.output.endswith(WRITTEN_BY + "7421.")
+    assert result.output.endswith(WRITTEN_BY.text + "7421.")
 
 
 def test_it_brings_the_site_tools_with_it():

@@ -9,7 +9,7 @@ from pydantic import BaseModel, Field
 
 from pagehand import models
 from pagehand.models import Anthropic, Gemini, OpenAIChat, OpenAIResponses, Relay
-from pagehand.models._visitor import origins, visitor_model
+from pagehand.models._visitor import visitor_model, visitor_origins
 from pagehand.session import (
     AssistantMessage,
     ModelRequest,
@@ -274,7 +274,7 @@ async def test_a_relay_sends_names_and_messages_and_knows_nothing_of_the_vendor(
 async def test_a_visitors_key_goes_only_to_its_provider(provider):
     model = visitor_model(provider, "m", "secret", base_url=URL)
     played = await play(model)
-    assert played.url.startswith(tuple(origins(["key"])))
+    assert played.url.startswith(tuple(visitor_origins(["key"])))
     assert "secret" in str(played.headers)
     assert "secret" not in f"{model!r} {model.id} {played.url} {played.body} {played.error}"
 
@@ -282,6 +282,6 @@ async def test_a_visitors_key_goes_only_to_its_provider(provider):
 def test_a_local_server_is_on_the_visitors_own_machine():
     model = visitor_model("local", "m", base_url=" http://localhost:8080/ ")
     assert model.base_url == "http://localhost:8080/v1"
-    assert set(model.origins) < set(origins(["local"]))
+    assert set(model.origins) < set(visitor_origins(["local"]))
     with pytest.raises(ValueError, match="localhost"):
         visitor_model("local", "m", base_url=URL)

@@ -33,6 +33,7 @@ async def test_a_version_1_chat_opens_whole_and_carries_on(snapshots):
     assert (await list_chats(store, "site"))["sample"].title == "Which port?"
     agent = Agent(model=ScriptedModel(["No milk.", "You are welcome."]))
     async with await Conversation.open(agent, store=store, namespace="site", id="sample") as chat:
+        assert chat.head.updated == (await list_chats(store, "site"))["sample"].updated
         assert [q.arguments for q in chat.head.questions] == ['{"item":"milk"}']
         assert (chat.usage.requests, chat.usage.tool_calls, chat.usage.cost) == (9, 3, 0.5)
         await chat.answer("q3", "deny")

@@ -61,7 +61,7 @@ def test_nor_does_it_where_a_passage_is_cut_and_quoted(tmp_path, holder):
         body = holder.format(html.escape("".join(rng.choices(PIECES, k=900))))
         for *_, text in sections(tmp_path, body):
             source = Source(url="a.html", title="A", excerpt=excerpt(text, []))
-            _, quoted = quote([source]).split("\n\n", 1)
+            _, quoted = quote([source]).text.split("\n\n", 1)
             assert kinds_in(quoted) <= {"blockquote", "fence", "bullet_list", "list_item"}, quoted
 
 
@@ -77,7 +77,7 @@ def test_a_title_and_an_address_stay_what_they_are():
     for _ in range(300):
         title = "T" + "".join(rng.choices(PIECES, k=5))
         source = Source(url="a b(1).html#x)", title=title, excerpt="Text")
-        link = PARSER.parse(quote([source]))[1].children
+        link = PARSER.parse(quote([source]).text)[1].children
         [address] = [token.attrs["href"] for token in link if token.type == "link_open"]
         assert address == "a%20b%281%29.html#x%29"
         assert "".join(token.content for token in link).split() == title.split()

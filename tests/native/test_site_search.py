@@ -154,9 +154,9 @@ async def test_a_match_of_some_words_is_shown_and_a_poor_one_says_so(tmp_path):
     pages = {"a.html": html_page("Bakery", "<p>We bake bread daily.</p>"), "b.html": "<p>Cakes."}
     agent = with_default_model(Agent(tools=site_tools(index_site(tmp_path, pages))))
     assert "(a.html)" in (await agent.run("fresh bread")).output
-    assert WEAK_MATCHES not in (await agent.run("bread")).output
+    assert WEAK_MATCHES.text not in (await agent.run("bread")).output
     result = await agent.run("Is mouldy bread bad for ducks and swans?")
-    assert result.output.startswith(f"{WEAK_MATCHES}\n\n**[Bakery]")
+    assert result.output.startswith(f"{WEAK_MATCHES.text}**[Bakery]")
     assert result.messages[2].text.startswith("These are weak matches.")
 
 
@@ -165,7 +165,7 @@ async def test_a_follow_up_is_searched_with_its_subject_and_thanks_are_not(built
     history = (await agent.run("How do I preview a migration?")).messages
     assert "(cli/index.html)" in (await agent.run("Can I undo one?", history=history)).output
     thanked = await agent.run("thanks!")
-    assert (thanked.output, len(thanked.messages)) == (ASK_AWAY, 2)
+    assert (thanked.output, len(thanked.messages)) == (ASK_AWAY.text, 2)
 
 
 async def test_a_word_is_found_inside_others_although_the_site_has_it_alone(tmp_path):
@@ -331,7 +331,7 @@ async def test_search_answers_quote_and_link(built):
     assert result.output.startswith(
         "**[API \u203a Uploads](api.html#size)**\n\n> Raise `max_upload_size` for films."
     )
-    assert (await agent.run("Who won the football match?")).output == NOTHING_FOUND
+    assert (await agent.run("Who won the football match?")).output == NOTHING_FOUND.text
 
 
 async def test_search_answers_know_the_visitors_page(built):

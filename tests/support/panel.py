@@ -61,7 +61,7 @@ class Widget:
         """Puts the puppet in a state, and waits until that is drawn."""
         state = {
             "items": [{"n": n, **item} for n, item in enumerate(items)],
-            "head": {"status": status, "model": model} if items else None,
+            "head": {"status": status, "label": label(model)} if items else None,
             "busy": status == "running",
             "draft": None,
             "questions": [],
@@ -77,8 +77,14 @@ def user(text="How do backups work?"):
     return {"kind": "user", "text": text, "prompt_id": "p"}
 
 
-def answer(text, model="m", reasoning=""):
-    return {"kind": "assistant", "text": text, "reasoning": reasoning, "model": model}
+def label(destination, name=""):
+    return {"id": f"id:{destination}", "name": name, "destination": destination}
+
+
+def answer(text="", reasoning="", **by_kind):
+    item = {"kind": "assistant", "text": text + "".join(by_kind.values()), "reasoning": reasoning}
+    spans = [{"kind": kind, "text": text} for kind, text in by_kind.items()]
+    return item | {"model": "m"} | ({"spans": spans} if spans else {})
 
 
 def draft(text):
@@ -124,7 +130,6 @@ backups = Backups(folder="/srv/backup", keep=30)
 """
 SOURCES = [("guide/admin.html#backups", "Administration › Backups"), ("index.html", "Lantern")]
 RESULTS = "**[Administration › Backups](guide/admin.html#backups)**\n\n> It copies the database."
-WRITTEN = f"{RESULTS}\n\n*Written by a small local model:*\n\nNightly."
 
 
 def _state(*items, **changes):
@@ -149,8 +154,8 @@ STATES = {
     "steps": _state(user(), *(step("count", state) for state in _OUTCOMES), status="running"),
     "streaming": _state(user(), step(), **draft(RICH_ANSWER[:300])),
     "answer": _state(user(), step(sources=SOURCES), answer(RICH_ANSWER, reasoning="Let me see.")),
-    "results": _state(user(), step(sources=SOURCES), answer(RESULTS, "search")),
-    "local model": _state(user(), step(sources=SOURCES), answer(WRITTEN, "browser:small")),
+    "results": _state(user(), step(sources=SOURCES), answer(quoted=RESULTS)),
+    "local model": _state(user(), step(sources=SOURCES), answer(quoted=RESULTS, local="Nightly.")),
     "approval": _state(
         user("Sign me up"),
         step("subscribe", "waiting"),
@@ -168,7 +173,7 @@ STATES = {
     "paused": _state(
         user(),
         status="needs_model",
-        model="openai-chat:http://localhost:11434/v1",
+        model="http://localhost:11434/v1",
         inference=_OFFERED | {"needed": True},
     ),
     "semantic offer": _state(semantic={"state": "needs_consent", "bytes": 35e6, "progress": 0}),

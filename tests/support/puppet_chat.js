@@ -28,11 +28,11 @@ const puppet = {
     await new Promise(requestAnimationFrame);
     await new Promise(requestAnimationFrame);
   },
-  subscribe: (listener) => listeners.push(listener),
+  subscribe: (listener) => listeners.push(() => listener([])),
   list: async () => puppet.listed,
   warm() {},
   panelOpened() {},
-  onEvent() {},
+  python: {},
 };
 globalThis.puppet = puppet;
 

@@ -1,48 +1,61 @@
 // The visitor's data: listing, exporting and deleting chats. None of it needs Python.
+import { database } from "./database.js";
 import { channelFor, claimLock, inheritLock, lockName } from "./locks.js";
-import { NAMESPACE } from "./open-chat.js";
-import { parseHead } from "./transcript.js";
+import { NAMESPACE, parsed, parseHead } from "./stored.js";
+
+/** @import { Driver } from "./driver.js" */
 
 const PATIENCE_SECONDS = 20;
 
-/** @typedef {import("./open-chat.js").AnyDatabase} AnyDatabase */
-
-/** @type {(database: AnyDatabase) => Promise<import("./types.js").ListedChat[]>} */
-export async function listChats(database) {
-  const heads = await database.heads(NAMESPACE);
-  return heads
-    .map(([id, text]) => ({ id, head: orElse(() => parseHead(text), null) }))
-    .sort((a, b) => (b.head?.updated ?? 0) - (a.head?.updated ?? 0));
+/** @type {(driver: Driver) => Promise<Map<string, string>>} Heads by id, of unsaved chats too. */
+async function heads({ site, tab, chat }) {
+  const stored = await database(site, { type: "heads", namespace: NAMESPACE }).catch((error) => {
+    if (!chat.records) throw error;
+  });
+  const unsaved = tab.chats.filter(({ records }) => records?.length);
+  return new Map([...(stored ?? []), ...unsaved.map(({ id, head }) => [id, JSON.stringify(head)])]);
 }
 
-/**
- * What is not JSON is given as text, so that even a damaged chat can be taken away.
- * @type {(database: AnyDatabase, site: string, only?: string) => Promise<string>}
- */
-export async function exportChats(database, site, only) {
-  const parsed = (/** @type {string} */ text) => orElse(() => JSON.parse(text), text);
+/** Latest first. `head` is null for a chat that cannot be read. @param {Driver} driver */
+export async function listChats(driver) {
+  const listed = [...(await heads(driver))].map(async ([id, text]) => {
+    return {
+      id,
+      head: await Promise.resolve(text)
+        .then(parseHead)
+        .catch(() => null),
+    };
+  });
+  return (await Promise.all(listed)).sort(
+    (a, b) => (b.head?.updated ?? 0) - (a.head?.updated ?? 0),
+  );
+}
+
+/** @type {(driver: Driver, only?: string) => Promise<string>} Even a damaged chat can be taken away. */
+export async function exportChats(driver, only) {
+  const { site, tab } = driver;
   const chats = [];
-  for (const [id, head] of await database.heads(NAMESPACE)) {
+  for (const [id, head] of await heads(driver)) {
     if (only && id !== only) continue;
-    const items = (await database.items([NAMESPACE, id])).map(parsed);
-    const log = (await database.load([NAMESPACE, id])).map(parsed);
-    chats.push({ id, head: parsed(head), items, log });
+    const unsaved = tab.chats.find((chat) => chat.id === id && chat.records);
+    const items =
+      unsaved?.items ?? (await database(site, { type: "items", key: [NAMESPACE, id] })).map(parsed);
+    const log =
+      unsaved?.records ?? (await database(site, { type: "load", key: [NAMESPACE, id], start: 0 }));
+    chats.push({ id, head: parsed(head), items, log: log.map(parsed) });
   }
   return JSON.stringify({ version: 1, site, chats }, null, 2);
 }
 
-/**
- * Deletes one chat, or all that the site has stored, once no tab or worker is writing to it.
- * @type {(database: AnyDatabase, site: string, only?: string) => Promise<void>}
- */
-export async function deleteChats(database, site, only) {
-  const remove = () => (only ? database.delete([NAMESPACE, only]) : database.clear());
-  if (!database.stored) return remove();
+/** @type {(driver: Driver, only?: string) => Promise<void>} Once no tab or worker is writing. */
+export async function deleteChats(driver, only) {
+  const { site } = driver;
   const channel = channelFor(site, NAMESPACE);
-  channel.postMessage(JSON.stringify({ version: 1, deleted: true, chat: only }));
+  channel.postMessage(JSON.stringify({ version: 1, type: "deleted", only }));
   channel.close();
-
-  const ids = only ? [only] : (await database.heads(NAMESPACE)).map(([id]) => id);
+  driver.take({ type: "deleted", only });
+  const ids = [...(await heads(driver)).keys()].filter((id) => id === (only ?? id));
+  if (!ids.length && driver.chat.records) return;
   /** @type {ReturnType<typeof claimLock>[]} */
   const claims = [];
   const release = () => claims.map((claim) => claim.release());
@@ -50,8 +63,7 @@ export async function deleteChats(database, site, only) {
   try {
     // In the order in which a writer takes them.
     for (const kind of /** @type {const} */ (["turn", "log"])) {
-      for (const id of ids) {
-        const name = lockName(kind, site, [NAMESPACE, id]);
+      for (const name of ids.map((id) => lockName(kind, site, [NAMESPACE, id]))) {
         claims.push(kind === "turn" ? claimLock(name, "wait") : inheritLock(name));
       }
       const granted = await Promise.all(claims.map((claim) => claim.granted));
@@ -59,18 +71,9 @@ export async function deleteChats(database, site, only) {
         throw new Error("Another tab is still using the chat. Close it, and try again.");
       }
     }
-    await remove();
+    await database(site, only ? { type: "delete", key: [NAMESPACE, only] } : { type: "clear" });
   } finally {
     clearTimeout(timer);
     release();
-  }
-}
-
-/** @type {<T, U>(attempt: () => T, fallback: U) => T | U} */
-function orElse(attempt, fallback) {
-  try {
-    return attempt();
-  } catch {
-    return fallback;
   }
 }

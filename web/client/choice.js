@@ -1,42 +1,36 @@
-// The visitor's own model. Its key is kept here and nowhere else, and is given only to this tab's
-// worker. Commands name a choice by its random `token`.
-import { Notes, newId } from "./notes.js";
+// The visitor's own model. Its key is kept here and nowhere else, and goes only to this tab's worker.
+import { Notes } from "./notes.js";
 
 const NOTE = "model";
 const SIGN_IN = "sign-in";
 const OPENROUTER = "https://openrouter.ai";
 const EXCHANGE_SECONDS = 60;
 
-/** @typedef {import("./types.js").Chosen & {token: string, key?: string}} StoredChoice */
+/** @import { Chosen } from "./types.js" */
 
-export class ModelChoice {
-  /** @type {StoredChoice | null} */
-  current = null;
+export class KeptChoice {
   #tab;
   #kept;
 
-  /**
-   * @param {string} site
-   * @param {() => void} onChange When another tab changes a kept choice.
-   * @param {AbortSignal} signal
-   */
-  constructor(site, onChange, signal) {
+  /** @param {string} site @param {AbortSignal} signal @param {() => void} onChange In another tab. */
+  constructor(site, signal, onChange) {
     this.#tab = new Notes(site, "sessionStorage");
     this.#kept = new Notes(site, "localStorage");
-    this.#read();
-    const changed = () => {
-      this.#read();
-      onChange();
-    };
-    this.#kept.watch(NOTE, changed, signal);
+    this.#kept.watch(NOTE, signal, onChange);
   }
 
-  /** @param {StoredChoice | null} choice */
+  /** Null means the site's own model. @returns {Chosen | null} */
+  get() {
+    const found = this.#tab.get(NOTE) ?? this.#kept.get(NOTE);
+    return found?.provider ? found : null;
+  }
+
+  /** One with no key is kept, unless the visitor says otherwise. @param {Chosen | null} choice */
   set(choice) {
+    const keep = choice?.keep ?? !choice?.key;
     this.#tab.delete(NOTE);
-    this.#kept.delete(NOTE);
-    if (choice) (choice.keep ? this.#kept : this.#tab).set(NOTE, choice);
-    this.#read();
+    if (choice) (keep ? this.#kept : this.#tab).set(NOTE, { ...choice, keep });
+    if (!(choice && keep)) this.#kept.delete(NOTE);
   }
 
   /** Leaves for OpenRouter. @param {{model: string, keep?: boolean}} wanted */
@@ -49,7 +43,8 @@ export class ModelChoice {
       code_challenge: base64url(new Uint8Array(digest)),
       code_challenge_method: "S256",
     });
-    if (!this.#tab.set(SIGN_IN, { verifier, model, keep, from: location.href })) {
+    this.#tab.set(SIGN_IN, { verifier, model, keep, from: location.href });
+    if (!this.#tab.last) {
       throw new Error("Signing in needs this site's storage. Allow site data, or paste a key.");
     }
     location.assign(`${OPENROUTER}/auth?${query}`);
@@ -57,7 +52,7 @@ export class ModelChoice {
 
   /**
    * Null unless the visitor has just come back from a sign-in that this tab began.
-   * @returns {Promise<import("./types.js").InferenceChoice | null>}
+   * @returns {Promise<Chosen | null>}
    */
   async finishSignIn() {
     const begun = this.#tab.get(SIGN_IN);
@@ -79,21 +74,6 @@ export class ModelChoice {
     }
     return { provider: "openrouter", model: begun.model, key: reply.key, keep: begun.keep };
   }
-
-  #read() {
-    const found = this.#tab.get(NOTE) ?? this.#kept.get(NOTE);
-    this.current = found?.token ? found : null;
-  }
-}
-
-/**
- * A choice with no key holds no secret, so it is kept unless the visitor says otherwise.
- * @type {(choice: import("./types.js").InferenceChoice) => StoredChoice | null}
- */
-export function toStored(choice) {
-  if (choice.provider === "site") return null;
-  const { keep, key } = /** @type {{keep?: boolean, key?: string}} */ (choice);
-  return { ...choice, keep: keep ?? !key, token: newId() };
 }
 
 /** @param {Uint8Array} bytes */

@@ -2,158 +2,12 @@
 //
 // One object store holds text under [site, kind, namespace, id], with a number added for the
 // kinds "record" and "item". The other kinds are "head" and "snapshot".
+import { openDB } from "idb";
 
-const VERSION = 1;
-const STORE = "entries";
+/** @typedef {import("../messages.d.ts").Messages["database"] | {type: "clear"}} DatabaseMessage */
+
 const OPEN_SECONDS = 30;
-
-/**
- * @typedef {[namespace: string, id: string]} Key
- * @typedef {{record: string, head: string, items: Record<number, string>}} Commit
- */
-
-export class Database {
-  stored = true;
-  #site;
-  /** @type {Promise<IDBDatabase> | undefined} */
-  #connection;
-
-  /** @param {string} site */
-  constructor(site) {
-    this.#site = site;
-  }
-
-  /**
-   * False, with nothing written, unless the log has `position` records.
-   * @type {(key: Key, position: number, commit: Commit) => Promise<boolean>}
-   */
-  append(key, position, { record, head, items }) {
-    return this.#transact("readwrite", async (store) => {
-      const tail = this.#range(["record", ...key], position - 1);
-      const found = await settled(store.getAllKeys(tail, 2));
-      const last = found.map((each) => /** @type {unknown[]} */ (each).at(-1));
-      if (String(last) !== String(position ? [position - 1] : [])) return false;
-      store.add(record, [this.#site, "record", ...key, position]);
-      store.put(head, [this.#site, "head", ...key]);
-      for (const [n, item] of Object.entries(items)) {
-        store.put(item, [this.#site, "item", ...key, Number(n)]);
-      }
-      return true;
-    });
-  }
-
-  /** @type {(key: Key, start?: number) => Promise<string[]>} */
-  load(key, start = 0) {
-    return this.#read((store) => store.getAll(this.#range(["record", ...key], start)));
-  }
-
-  /** @type {(key: Key) => Promise<string[]>} */
-  items(key) {
-    return this.#read((store) => store.getAll(this.#range(["item", ...key])));
-  }
-
-  /** @type {(key: Key) => Promise<string | undefined>} */
-  head(key) {
-    return this.#read((store) => store.get([this.#site, "head", ...key]));
-  }
-
-  /** @type {(namespace: string) => Promise<[id: string, head: string][]>} */
-  heads(namespace) {
-    const range = this.#range(["head", namespace]);
-    return this.#transact("readonly", async (store) => {
-      const [keys, heads] = [store.getAllKeys(range), await settled(store.getAll(range))];
-      return keys.result.map((key, i) => [/** @type {string[]} */ (key)[3], heads[i]]);
-    });
-  }
-
-  /** @type {(key: Key, snapshot: string) => Promise<void>} */
-  saveSnapshot(key, snapshot) {
-    return this.#transact("readwrite", (store) => {
-      store.put(snapshot, [this.#site, "snapshot", ...key]);
-    });
-  }
-
-  /** @type {(key: Key) => Promise<string | undefined>} */
-  loadSnapshot(key) {
-    return this.#read((store) => store.get([this.#site, "snapshot", ...key]));
-  }
-
-  /** @type {(key: Key) => Promise<void>} */
-  delete(key) {
-    return this.#transact("readwrite", (store) => {
-      for (const kind of ["record", "item", "head", "snapshot"]) {
-        store.delete(this.#range([kind, ...key]));
-      }
-    });
-  }
-
-  /** Everything of this site, in every namespace. */
-  clear() {
-    return this.#transact("readwrite", (store) => void store.delete(this.#range([])));
-  }
-
-  /** @type {(prefix: string[], from?: number) => IDBKeyRange} An array sorts after all else. */
-  #range(prefix, from) {
-    const start = [this.#site, ...prefix];
-    return IDBKeyRange.bound(from === undefined ? start : [...start, from], [...start, []]);
-  }
-
-  /** @type {<T>(request: (store: IDBObjectStore) => IDBRequest<T>) => Promise<T>} */
-  #read(request) {
-    return this.#transact("readonly", (store) => settled(request(store)));
-  }
-
-  /**
-   * Resolves once the transaction is on disk.
-   * @type {<T>(mode: IDBTransactionMode, work: (store: IDBObjectStore) => T) => Promise<Awaited<T>>}
-   */
-  async #transact(mode, work) {
-    this.#connection ??= this.#connect();
-    try {
-      const connection = await this.#connection;
-      const transaction = connection.transaction(STORE, mode, { durability: "strict" });
-      const complete = new Promise((resolve, reject) => {
-        transaction.oncomplete = resolve;
-        transaction.onabort = () => reject(transaction.error ?? new Error("A write was undone."));
-      });
-      const working = (async () => work(transaction.objectStore(STORE)))().catch((error) => {
-        if (!transaction.error) transaction.abort(); // Or half a commit would be kept.
-        throw error;
-      });
-      return (await Promise.all([working, complete]))[0];
-    } catch (error) {
-      // Browsers drop connections, as when the visitor clears the site's data.
-      this.#connection?.then((connection) => connection.close()).catch(() => {});
-      this.#connection = undefined;
-      throw explained(error);
-    }
-  }
-
-  async #connect() {
-    if (!navigator.locks) throw new Error("Chats are saved only on pages served over HTTPS.");
-    const request = indexedDB.open("pagehand", VERSION);
-    request.onupgradeneeded = () => request.result.createObjectStore(STORE);
-    const late = new Promise((_, reject) => {
-      const error = new Error("The browser's storage does not answer. Reload the page.");
-      setTimeout(reject, OPEN_SECONDS * 1000, error);
-    });
-    const connection = /** @type {IDBDatabase} */ (await Promise.race([settled(request), late]));
-    connection.onclose = connection.onversionchange = () => {
-      connection.close();
-      this.#connection = undefined;
-    };
-    return connection;
-  }
-}
-
-/** @type {<T>(request: IDBRequest<T>) => Promise<T>} */
-function settled(request) {
-  return new Promise((resolve, reject) => {
-    request.onsuccess = () => resolve(request.result);
-    request.onerror = () => reject(request.error);
-  });
-}
-
+const WRITES = ["append", "save_snapshot", "delete", "clear"];
 /** @type {Record<string, string>} */
 const EXPLANATIONS = {
   QuotaExceededError: "The browser's storage is full. Delete old chats, or free some space.",
@@ -161,7 +15,85 @@ const EXPLANATIONS = {
   VersionError: "A newer version of Pagehand saved the chats here. They are left as they are.",
 };
 
-/** @param {any} cause */
-function explained(cause) {
-  return new Error(EXPLANATIONS[cause?.name] ?? (cause?.message || String(cause)), { cause });
+/** @type {Promise<import("idb").IDBPDatabase> | undefined} */
+let connection;
+
+/** @type {(site: string, message: DatabaseMessage) => Promise<any>} Resolves once it is on disk. */
+export async function database(site, message) {
+  try {
+    connection ??= connect();
+    const mode = WRITES.includes(message.type) ? "readwrite" : "readonly";
+    const transaction = (await connection).transaction("entries", mode, { durability: "strict" });
+    const working = carryOut(/** @type {any} */ (transaction.store), site, message).catch(
+      (error) => {
+        if (!transaction.error) transaction.abort(); // Or half a commit would be kept.
+        throw error;
+      },
+    );
+    return (await Promise.all([working, transaction.done]))[0];
+  } catch (/** @type {any} */ cause) {
+    disconnect(); // Browsers drop connections, as when the visitor clears the site's data.
+    throw new Error(EXPLANATIONS[cause?.name] ?? (cause?.message || String(cause)), { cause });
+  }
+}
+
+/** @type {(store: import("idb").IDBPObjectStore<unknown, string[], string, "readwrite">, site: string, message: DatabaseMessage) => Promise<unknown>} */
+async function carryOut(store, site, message) {
+  const key = "key" in message ? message.key : [];
+  /** @type {(prefix: string[], ...from: number[]) => IDBKeyRange} An array sorts after all else. */
+  const range = (prefix, ...from) =>
+    IDBKeyRange.bound([site, ...prefix, ...from], [site, ...prefix, []]);
+  switch (message.type) {
+    case "append": {
+      const { position, commit } = message;
+      const tail = /** @type {unknown[][]} */ (
+        await store.getAllKeys(range(["record", ...key], position - 1), 2)
+      );
+      if (String(tail.map((each) => each.at(-1))) !== String(position ? position - 1 : ""))
+        return false;
+      await store.add(commit.record, [site, "record", ...key, position]);
+      await store.put(commit.head, [site, "head", ...key]);
+      const items = Object.entries(commit.items);
+      await Promise.all(items.map(([n, item]) => store.put(item, [site, "item", ...key, +n])));
+      return true;
+    }
+    case "load":
+      return store.getAll(range(["record", ...key], message.start));
+    case "items":
+      return store.getAll(range(["item", ...key]));
+    case "head":
+    case "snapshot":
+      return store.get([site, message.type, ...key]);
+    case "heads": {
+      const all = range(["head", message.namespace]);
+      const [keys, heads] = await Promise.all([store.getAllKeys(all), store.getAll(all)]);
+      return keys.map((each, i) => [/** @type {string[]} */ (each)[3], heads[i]]);
+    }
+    case "save_snapshot":
+      return store.put(message.snapshot, [site, "snapshot", ...key]);
+    case "delete":
+      return Promise.all(
+        ["record", "item", "head", "snapshot"].map((kind) => store.delete(range([kind, ...key]))),
+      );
+    case "clear": // Everything of this site, in every namespace.
+      return store.delete(range([]));
+  }
+}
+
+async function connect() {
+  if (!navigator.locks) throw new Error("Chats are saved only on pages served over HTTPS.");
+  const opening = openDB("pagehand", 1, {
+    upgrade: (created) => void created.createObjectStore("entries"),
+    blocking: disconnect,
+    terminated: disconnect,
+  });
+  const error = new Error("The browser's storage does not answer. Reload the page.");
+  /** @type {Promise<never>} */
+  const late = new Promise((_, reject) => setTimeout(reject, OPEN_SECONDS * 1000, error));
+  return Promise.race([opening, late]);
+}
+
+function disconnect() {
+  connection?.then((open) => open.close()).catch(() => {});
+  connection = undefined;
 }

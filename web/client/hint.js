@@ -16,15 +16,14 @@ export function siteOf(site) {
 export const storageKey = (site, name) => `pagehand:v1:${site} ${name}`;
 
 /**
- * Whether the chat has work to carry on with, so that `getChat` is due before any click.
+ * Whether a chat has work to carry on with, so that `getChat` is due before any click.
  * @param {string} site From `siteOf`.
  */
 export function isUnfinished(site) {
   try {
-    return !!(
-      localStorage.getItem(storageKey(site, "unfinished")) ??
-      sessionStorage.getItem(storageKey(site, "sign-in"))
-    );
+    const keys = [...Object.keys(localStorage), ...Object.keys(sessionStorage)];
+    const signs = [storageKey(site, "unfinished"), storageKey(site, "sign-in")];
+    return keys.some((key) => signs.some((sign) => key.startsWith(sign)));
   } catch {
     return false; // Storage is blocked, so nothing was kept.
   }

@@ -1,17 +1,177 @@
-// The page's side of Pagehand, without any drawing.
-import { SiteChat } from "./chat.js";
+// The headless chat that the widget draws: a facade over machine.js. Methods that return nothing
+// never throw, and what goes wrong shows in `state`. The others reject with a message to show.
+import { deleteChats, exportChats, listChats } from "./archive.js";
+import { KeptChoice } from "./choice.js";
+import { Driver, here } from "./driver.js";
+import { isDue, posted } from "./machine.js";
+import { Notes, newId } from "./notes.js";
+import { promptsOf, statusOf } from "./view.js";
 
 export { createAgent } from "./agent.js";
 
-/** Outside any element, so that it outlasts a theme's instant navigation. @type {Map<string, SiteChat>} */
+/** @import { Chosen } from "./types.js" */
+
+/** Outside any element, so that it outlasts a theme's instant navigation. @type {Map<string, Chat>} */
 const chats = new Map();
 
-/** @param {string} site From `siteOf`. @returns {import("./types.js").Chat} */
+/** @param {string} site From `siteOf`. */
 export function getChat(site) {
-  let chat = chats.get(site);
-  if (!chat || chat.closed) {
-    chat = new SiteChat(site);
-    chats.set(site, chat);
-  }
+  const known = chats.get(site);
+  const chat = known && !known.signal.aborted ? known : new Chat(site);
+  chats.set(site, chat);
   return chat;
+}
+
+export class Chat extends Driver {
+  #choice;
+  #tabNotes;
+  /** The model and key that this tab's worker may hold. */
+  #given = "";
+
+  /** @param {string} site */
+  constructor(site) {
+    super(site, { choice: () => this.#choice.get() });
+    const { notes, python } = this;
+    this.#tabNotes = new Notes(site, "sessionStorage");
+    this.#choice = new KeptChoice(site, this.signal, () => this.#chose({ ends: true }));
+    // A tab keeps to its chat, and a new tab opens the latest.
+    const known = [this.#tabNotes.get("chat"), notes.get("chat")];
+    const id = known.find((each) => typeof each === "string") ?? newId();
+    const unfinished = notes.names("unfinished").map((name) => String(notes.get(name)));
+    this.subscribe(() => this.#tabNotes.get("chat") === this.tab.shown || this.#remember());
+    this.open(id, unfinished);
+    this.#chose();
+    this.wake();
+    // The owner may have replaced the chosen model by another.
+    python.addEventListener(
+      "change",
+      () => python.progress.phase === "ready" && this.#check().catch(() => {}),
+    );
+    python.prefetch().then(
+      () => this.changed(),
+      () => {},
+    ); // The first prompt shows the error.
+    this.#choice
+      .finishSignIn()
+      .then((choice) => choice && this.choose(choice))
+      .catch(({ message }) => {
+        this.take({ type: "problem", problem: { code: "sign_in", message } });
+      });
+  }
+
+  get state() {
+    const { tab, chat, python, meaning } = this;
+    const { id, loaded, head, items, draft, fault } = chat;
+    const queued = (head?.queue ?? []).map(({ prompt_id, text }) => ({
+      prompt_id,
+      text,
+      saved: true,
+    }));
+    // An update shows a prompt a moment before the reply that takes it out of the outbox.
+    const unsaved = posted(chat, "send")
+      .filter(
+        ({ id }) =>
+          ![...queued, ...items].some((each) => "prompt_id" in each && each.prompt_id === id),
+      )
+      .map(({ id, text }) => ({ prompt_id: id, text, saved: false }));
+    const answered = posted(chat, "answer").map(({ question_id }) => question_id);
+    const busy = promptsOf(chat).length > 0;
+    const unsavable = fault?.code === "storage" ? fault.message : chat.saveError;
+    const { state, bytes, progress } = meaning.search ?? {};
+    return {
+      ...{ id, loaded, head, items, draft, busy },
+      /** Prompts whose run has not begun, oldest first. */
+      pending: [...queued, ...unsaved],
+      questions: (head?.questions ?? []).filter(
+        ({ question_id }) => !answered.includes(question_id),
+      ),
+      stopping: busy && posted(chat, "stop").length > 0,
+      runtime: tab.python,
+      /** On "failed" nothing moves until `retrySave()` or `continueUnsaved()`, which gives "off". */
+      saving: { status: unsavable ? "failed" : chat.records ? "off" : "ok", message: unsavable },
+      error: tab.problem ?? (unsavable ? null : fault),
+      inference: {
+        offered: python.manifest?.inference ?? [],
+        chosen: tab.choice,
+        /** The chat is paused until `choose()`. */
+        needed: statusOf(chat) === "needs_model" && !isDue(tab, chat),
+      },
+      semantic: state ? { state, bytes, progress } : null,
+    };
+  }
+
+  /** @param {string} text */
+  send(text) {
+    this.#remember();
+    return super.send(String(text));
+  }
+
+  /** Starts Python ahead of the first prompt. */
+  warm = () => void this.python.start().catch(() => {});
+  panelOpened = () => this.meaning.panelOpened();
+  acceptSemantic = () => this.meaning.search?.accept();
+  declineSemantic = () => this.meaning.search?.decline();
+  stop = () => this.take({ type: "stop" });
+  /** Carries on after a failure, from what is saved. After an answer, asks again. */
+  retry = () => this.take({ type: "retry", page: here() });
+  dismissError = () => this.take({ type: "problem", problem: null });
+  retrySave = () => this.take({ type: "retry_save" });
+  continueUnsaved = () => this.take({ type: "continue_unsaved" });
+  newChat = () => this.take({ type: "new_chat" });
+  /** @type {(id: string, unfinished?: string[]) => void} The chat that is left finishes its work. */
+  open = (id, unfinished) => this.take({ type: "open", id, unfinished });
+  /** @type {(question_id: string, answer: import("../pagehand.d.ts").Choice) => void} */
+  answer = (question_id, answer) =>
+    this.take({ type: "post", command: { type: "answer", question_id, answer } });
+  list = () => listChats(this);
+  export = (/** @type {string=} */ id) => exportChats(this, id);
+  delete = (/** @type {string} */ id) => deleteChats(this, id);
+  deleteAll = () => deleteChats(this);
+  /** Leaves the page for OpenRouter. On the way back the key is fetched and chosen. */
+  signIn = (/** @type {{model: string, keep?: boolean}} */ wanted) =>
+    this.#choice.beginSignIn(wanted);
+
+  /** It holds from now on, so no prompt typed during the check goes elsewhere. @param {Chosen | {provider: "site"}} wanted */
+  async choose(wanted) {
+    const before = this.#choice.get();
+    this.#choice.set(wanted.provider === "site" ? null : wanted);
+    this.#chose({ moves: true });
+    const refusal = await this.#check();
+    if (!refusal) return;
+    this.#choice.set(before);
+    this.#chose();
+    throw new Error(refusal);
+  }
+
+  /** Forgets the choice and its key. A chat that used it pauses at its next request. */
+  forget() {
+    this.#choice.set(null);
+    this.#chose({ ends: true });
+  }
+
+  /** Asks Python what the chosen model is called. Returns why it cannot be used, if so. */
+  async #check() {
+    const [choice, given] = [this.#choice.get(), this.#given];
+    if (!choice) return;
+    const { label, refusal } = await this.python.call({ type: "check", options: this.options });
+    if (given !== this.#given) return;
+    this.#choice.set({ ...choice, ...label });
+    this.#chose();
+    return refusal;
+  }
+
+  #chose({ moves = false, ends = false } = {}) {
+    const choice = this.#choice.get();
+    const [before, { key, ...keyless }] = [this.#given, choice ?? { provider: "listed" }];
+    this.#given = choice
+      ? JSON.stringify([key, choice.provider, choice.model ?? choice.name, choice.baseUrl])
+      : "";
+    // Only ending the worker takes a key out of its memory, and out of a run that is under way.
+    if (ends && before && before !== this.#given) this.python.end();
+    this.take({ type: "chose", choice: choice && keyless, moves });
+  }
+
+  #remember() {
+    for (const notes of [this.#tabNotes, this.notes]) notes.set("chat", this.tab.shown);
+  }
 }

@@ -5,7 +5,7 @@ const ENDING_SECONDS = 5;
 /**
  * A tab holds "turn" while it is a chat's writer, and its worker holds "log" while it writes.
  * The second outlives the first for as long as a worker takes to end.
- * @type {(kind: "turn" | "log", site: string, key: import("./database.js").Key) => string}
+ * @type {(kind: "turn" | "log", site: string, key: import("../messages.d.ts").Key) => string}
  */
 export const lockName = (kind, site, key) => JSON.stringify(["pagehand", kind, site, ...key]);
 

@@ -6,7 +6,7 @@ export const newId = () =>
     byte.toString(16).padStart(2, "0"),
   ).join("");
 
-/** Where storage is full or blocked, or there is no `area`, values last as long as the page. */
+/** Where storage is full or blocked, values last as long as the page. */
 export class Notes {
   #prefix;
   /** @type {Storage | undefined} */
@@ -14,12 +14,17 @@ export class Notes {
   /** @type {Map<string, string>} */
   #memory = new Map();
 
-  /** @param {string} site @param {"localStorage" | "sessionStorage"} [area] */
+  /** @param {string} site @param {"localStorage" | "sessionStorage"} area */
   constructor(site, area) {
     this.#prefix = storageKey(site, "");
     try {
-      this.#area = area && globalThis[area];
+      this.#area = globalThis[area];
     } catch {}
+  }
+
+  /** Whether all that was set will outlast the page. */
+  get last() {
+    return !this.#memory.size;
   }
 
   /** @type {(name: string) => any} Null if it is missing or damaged. */
@@ -31,7 +36,7 @@ export class Notes {
     }
   }
 
-  /** @type {(name: string, value: unknown) => boolean} Whether it will outlast the page. */
+  /** @type {(name: string, value: unknown) => void} */
   set(name, value) {
     const text = JSON.stringify(value);
     this.#memory.set(name, text);
@@ -39,7 +44,6 @@ export class Notes {
       this.#area?.setItem(this.#prefix + name, text);
       if (this.#area) this.#memory.delete(name);
     } catch {}
-    return !this.#memory.has(name);
   }
 
   /** @param {string} name */
@@ -59,9 +63,9 @@ export class Notes {
 
   /**
    * Tells when another tab changes a note whose name begins with `start`.
-   * @type {(start: string, listener: () => void, signal: AbortSignal) => void}
+   * @type {(start: string, signal: AbortSignal, listener: () => void) => void}
    */
-  watch(start, listener, signal) {
+  watch(start, signal, listener) {
     /** @param {StorageEvent} event Its key is null when all was cleared. */
     const changed = ({ key, storageArea }) => {
       if (storageArea === this.#area && (key?.startsWith(this.#prefix + start) ?? true)) listener();

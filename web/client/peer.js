@@ -1,14 +1,17 @@
-// Calls between the page and the worker, in both directions. Replies are matched by id, and
+// Messages between the page and the worker, in both directions. Replies are matched by id, and
 // errors travel as data.
 
 /** A page that stays open over a redeploy may meet a worker that speaks another. */
-export const PROTOCOL = 1;
+export const PROTOCOL = 2;
 
 /**
  * @typedef {{signal: AbortSignal, emit: (chunk: unknown) => void}} CallContext
- * @typedef {Record<string, (args: any, context: CallContext) => unknown>} Handlers
  * @typedef {{signal?: AbortSignal, onChunk?: (chunk: any) => void}} CallOptions
  */
+
+/** @type {(code: import("./types.js").Problem["code"], message: string) => Error} For the visitor. */
+export const problem = (code, message) =>
+  Object.assign(new Error(message), { name: "Problem", code });
 
 /** @param {any} error */
 export function describe(error) {
@@ -16,9 +19,10 @@ export function describe(error) {
   return { name, message: String(error?.message ?? error) || name };
 }
 
+/** @template Sent, Received */
 export class Peer {
   #port;
-  #handlers;
+  #serve;
   #nextId = 1;
   /** @type {Map<number, {resolve: Function, reject: Function, onChunk?: Function}>} */
   #asked = new Map();
@@ -27,10 +31,10 @@ export class Peer {
   /** @type {Error | undefined} */
   #closed;
 
-  /** @param {any} port A worker, or a worker's global scope. @param {Handlers} handlers */
-  constructor(port, handlers) {
+  /** @param {any} port @param {(message: Received, context: CallContext) => unknown} serve */
+  constructor(port, serve) {
     this.#port = port;
-    this.#handlers = handlers;
+    this.#serve = serve;
     port.onmessage = (/** @type {MessageEvent} */ { data }) => this.#closed ?? this.#receive(data);
   }
 
@@ -38,12 +42,12 @@ export class Peer {
     return this.#asked.size > 0;
   }
 
-  /** @type {(method: string, args?: unknown, options?: CallOptions) => Promise<any>} */
-  call(method, args, { signal, onChunk } = {}) {
+  /** @type {(message: Sent, options?: CallOptions) => Promise<any>} */
+  call(message, { signal, onChunk } = {}) {
     return new Promise((resolve, reject) => {
       if (this.#closed) throw this.#closed;
       const id = this.#nextId++;
-      this.#port.postMessage({ type: "call", id, method, args });
+      this.#port.postMessage({ type: "call", id, message });
       this.#asked.set(id, { resolve, reject, onChunk });
       signal?.addEventListener("abort", () => {
         if (this.#asked.delete(id)) this.#port.postMessage({ type: "abort", id });
@@ -52,10 +56,9 @@ export class Peer {
     });
   }
 
-  /** A function that calls `method` and wants no reply. @param {string} method */
-  notifier(method) {
-    return (/** @type {unknown} */ args = null) =>
-      this.#port.postMessage({ type: "notice", method, args });
+  /** For a message that wants no reply. @param {Sent} message */
+  tell(message) {
+    this.#port.postMessage({ type: "call", message });
   }
 
   /** Rejects our calls, now and later, and aborts the other side's. @param {Error} error */
@@ -66,31 +69,27 @@ export class Peer {
     this.#asked.clear();
   }
 
-  /** @param {any} message */
-  #receive({ type, id, method, args, value, error }) {
+  /** @param {any} envelope */
+  async #receive({ type, id, message, value, error }) {
     const asked = this.#asked.get(id);
-    if (type === "call") this.#serve(id, method, args);
-    else if (type === "notice") /** @type {Function} */ (this.#handlers[method])(args);
-    else if (type === "abort") this.#serving.get(id)?.abort();
+    if (type === "abort") this.#serving.get(id)?.abort();
     else if (type === "chunk") asked?.onChunk?.(value);
-    else if (asked && this.#asked.delete(id)) {
+    else if (type === "reply" && asked && this.#asked.delete(id)) {
       if (error) asked.reject(Object.assign(new Error(), error));
       else asked.resolve(value);
-    }
-  }
-
-  /** @type {(id: number, method: string, args: unknown) => Promise<void>} */
-  async #serve(id, method, args) {
-    const controller = new AbortController();
-    this.#serving.set(id, controller);
-    const emit = (/** @type {unknown} */ value) =>
-      this.#port.postMessage({ type: "chunk", id, value });
-    try {
-      const value = await this.#handlers[method](args, { signal: controller.signal, emit });
-      this.#port.postMessage({ type: "reply", id, value });
-    } catch (error) {
-      this.#port.postMessage({ type: "reply", id, error: describe(error) });
-    } finally {
+    } else if (type === "call") {
+      const controller = new AbortController();
+      const post = (/** @type {object} */ rest) => id && this.#port.postMessage({ id, ...rest });
+      const emit = (/** @type {unknown} */ value) => post({ type: "chunk", value });
+      this.#serving.set(id, controller);
+      try {
+        post({
+          type: "reply",
+          value: await this.#serve(message, { signal: controller.signal, emit }),
+        });
+      } catch (error) {
+        post({ type: "reply", error: describe(error) });
+      }
       this.#serving.delete(id);
     }
   }

@@ -3,14 +3,18 @@ import { spawnWorker, workerFailure } from "../runtime/spawn.js";
 import { BASE } from "./hint.js";
 import { claimLock } from "./locks.js";
 import { newId } from "./notes.js";
-import { Peer, PROTOCOL } from "./peer.js";
-import { ChatError } from "./transcript.js";
+import { Peer, PROTOCOL, problem } from "./peer.js";
 
 const IDLE_SECONDS = 120;
 const ANSWER_SECONDS = 60;
+const GRACE_MS = 1000;
+const CRASHED = "Python keeps stopping. If memory is short, close other tabs. Try again.";
 const RELOAD = "This site has been updated. Reload the page to go on.";
 
 /**
+ * @import { Messages, Replies } from "../messages.d.ts"
+ * @import { Problem, Tab } from "./types.js"
+ * @typedef {Peer<Messages["python"] | Messages["worker"], Messages["page"]>} WorkerPeer
  * @typedef {object} SiteManifest
  * @property {number} version
  * @property {string} build
@@ -18,134 +22,74 @@ const RELOAD = "This site has been updated. Reload the page to go on.";
  * @property {{archive: string, module: string, searches: boolean} | null} agent
  * @property {string} index
  * @property {import("../semantic/index.js").SemanticEntry | null} semantic
- * @property {string[]} inference
+ * @property {(string | import("../messages.d.ts").ModelLabel)[]} inference
  * @property {string} [relay]
  * @property {{script: string}} [offline]
  * @property {import("../local-model/index.js").Entry | null} [localModels]
  * @typedef {import("../runtime/python.js").Manifest & SiteManifest} Manifest
  */
 
-/** Why a worker's calls are rejected. `crashed` is false if the page ended it. */
-export class WorkerEnded extends Error {
-  /** @param {boolean} crashed */
-  constructor(crashed) {
-    super(crashed ? "Python stopped unexpectedly." : "The agent was closed.");
-    this.crashed = crashed;
-  }
-}
-
-/** One worker's life. */
-export class PythonWorker {
-  #worker;
-  #url;
-  #peer;
-  #ending = new AbortController();
-  /** Aborted, with the reason, when the worker is gone. */
-  ended = this.#ending.signal;
-
-  /** @param {URL} url @param {import("./peer.js").Handlers} services */
-  constructor(url, services) {
-    this.#url = url;
-    this.#worker = spawnWorker(url);
-    const crashed = () => this.end(new WorkerEnded(true));
-    this.#peer = new Peer(this.#worker, { ...services, crashed });
-  }
-
-  get waiting() {
-    return this.#peer.waiting;
-  }
-
-  /** @type {(settings: object, onChunk: (progress: any) => void) => Promise<void>} */
-  async start(settings, onChunk) {
-    const fail = () => this.end(workerFailure(this.#url));
-    const timer = setTimeout(fail, ANSWER_SECONDS * 1000);
-    this.#worker.onerror = fail;
-    const name = `pagehand-worker-${newId()}`;
-    const greeting = await this.#peer.call("greet", name).finally(() => clearTimeout(timer));
-    this.#worker.onerror = null;
-    if (greeting.protocol !== PROTOCOL) throw new Error(RELOAD);
-    if (greeting.locked) {
-      // No event tells of a worker's death, but its locks are freed.
-      const { granted, release } = claimLock(name, "wait");
-      this.ended.addEventListener("abort", release);
-      granted.then((free) => free && this.end(new WorkerEnded(true)));
-    }
-    await this.#peer.call("start", settings, { onChunk });
-  }
-
-  /** Calls a method of Python's `Host`. @type {(method: string, request?: object) => Promise<any>} */
-  async call(method, request = {}) {
-    const reply = await this.#peer.call("python", [method, JSON.stringify(request)]);
-    const { value, problem } = JSON.parse(reply);
-    if (problem) throw new ChatError(problem.code, problem.message);
-    return value;
-  }
-
-  /** False if sync code holds the worker for this long. @param {number} milliseconds */
-  responds(milliseconds) {
-    const late = new Promise((resolve) => setTimeout(resolve, milliseconds, false));
-    const reply = this.#peer.call("ping").then(() => true);
-    return Promise.race([reply, late]).catch(() => true);
-  }
-
-  /** @param {Error} reason */
-  end(reason = new WorkerEnded(false)) {
-    this.#worker.terminate();
-    this.#peer.close(reason);
-    this.#ending.abort(reason);
-  }
-}
-
 /** Starts a worker when one is needed, and ends it when it has been idle, to free its memory. */
-export class Python {
-  /** @type {import("./types.js").ChatState["runtime"]} */
+export class Python extends EventTarget {
+  /** In bytes. `total` is 0 until it is known. @type {Tab["python"]} */
   progress = { phase: "off", loaded: 0, total: 0 };
   /** @type {Manifest | undefined} */
   manifest;
+  #site;
   #host;
   /** @type {Promise<Manifest> | undefined} */
   #fetching;
-  /** @type {{ready: Promise<PythonWorker>, cancel: AbortController} | undefined} */
+  /** @type {{ready: Promise<WorkerPeer>, ending: AbortController} | undefined} */
   #life;
   /** @type {ReturnType<typeof setTimeout> | undefined} */
   #idle;
 
   /**
+   * @param {string} site
    * @param {object} host
-   * @param {string} host.site
-   * @param {import("./peer.js").Handlers} host.services
+   * @param {(message: Messages["page"], context: import("./peer.js").CallContext) => unknown} host.serve
+   * @param {(progress: Tab["python"], fault?: Problem) => void} host.onChange
    * @param {() => boolean} host.inUse
-   * @param {() => void} host.onChange
    */
-  constructor(host) {
+  constructor(site, host) {
+    super();
+    this.#site = site;
     this.#host = host;
   }
 
   /** The next worker starts from this one. Each later worker asks again, as sites are redeployed. */
   prefetch() {
-    this.#fetching ??= fetchManifest().then((manifest) => {
-      this.manifest = manifest;
-      this.#host.onChange();
-      return manifest;
-    });
-    this.#fetching.catch(() => {
-      this.#fetching = undefined;
-    });
+    this.#fetching ??= fetchManifest();
+    this.#fetching.then(
+      (manifest) => Object.assign(this, { manifest }),
+      () => (this.#fetching = undefined),
+    );
     return this.#fetching;
   }
 
-  /** Rejects with `WorkerEnded`, or with an error that names the cause and the fix. */
+  /** Rejects with an error that names the cause and the fix. */
   start() {
-    if (!this.#life) {
-      const cancel = new AbortController();
-      const life = { ready: this.#boot(cancel.signal), cancel };
-      this.#life = life;
-      const forget = () => this.#life === life && this.end();
-      life.ready.then((worker) => worker.ended.addEventListener("abort", forget), forget);
-      this.#report({ phase: "loading", loaded: 0, total: 0 });
-    }
-    this.touch();
-    return this.#life.ready;
+    if (this.#life) return this.#life.ready;
+    const ending = new AbortController();
+    const ready = this.#boot(ending.signal);
+    ready.catch(({ message }) => ending.signal.aborted || this.end({ code: "start", message }));
+    this.#life = { ready, ending };
+    this.#report({ phase: "loading", loaded: 0, total: 0 });
+    return ready;
+  }
+
+  /** @type {<M extends Messages["python"]>(message: M) => Promise<Replies[M["type"]]>} */
+  async call(message) {
+    const { value, error } = JSON.parse(await (await this.start()).call(message));
+    if (error) throw problem(error.name, error.message);
+    return value;
+  }
+
+  /** False if sync code holds the worker. @returns {Promise<boolean>} */
+  async responds() {
+    const late = new Promise((resolve) => setTimeout(resolve, GRACE_MS, false));
+    const reply = this.progress.phase !== "ready" || (await this.start()).call({ type: "ping" });
+    return (await Promise.race([reply, late]).catch(() => true)) !== false;
   }
 
   /** Starts the idle time again. */
@@ -154,59 +98,77 @@ export class Python {
     const life = this.#life;
     if (!life) return;
     this.#idle = setTimeout(async () => {
-      const worker = await life.ready.catch(() => null);
+      const peer = await life.ready.catch(() => null);
       if (this.#life !== life) return;
-      if (worker?.waiting || this.#host.inUse()) this.touch();
+      if (peer?.waiting || this.#host.inUse()) this.touch();
       else this.end();
     }, IDLE_SECONDS * 1000);
   }
 
-  end() {
-    this.#life?.cancel.abort(new WorkerEnded(false));
+  /** @param {Problem} [fault] */
+  end(fault) {
+    const reason = new Error(fault?.message ?? "The agent was closed.");
+    this.#life?.ending.abort(Object.assign(reason, { name: "WorkerEnded" }));
     this.#life = undefined;
-    clearTimeout(this.#idle);
-    this.#report({ phase: "off", loaded: 0, total: 0 });
+    this.#report({ phase: "off", loaded: 0, total: 0 }, fault);
   }
 
   /** @param {AbortSignal} signal */
   async #boot(signal) {
-    const manifest = await this.#takeManifest();
+    const take = () => this.prefetch().finally(() => (this.#fetching = undefined));
+    const manifest = await take();
     return this.#launch(manifest, signal).catch(async (error) => {
       // A redeploy may have taken this build's files away.
-      const latest = error instanceof WorkerEnded ? manifest : await this.#takeManifest();
+      const latest = signal.aborted ? manifest : await take();
       if (latest.build === manifest.build) throw error;
       return this.#launch(latest, signal);
-    });
-  }
-
-  #takeManifest() {
-    return this.prefetch().finally(() => {
-      this.#fetching = undefined;
     });
   }
 
   /** @param {Manifest} manifest @param {AbortSignal} signal */
   async #launch(manifest, signal) {
     signal.throwIfAborted();
-    const { site, services } = this.#host;
-    const worker = new PythonWorker(new URL(manifest.entries.worker, BASE), services);
-    signal.addEventListener("abort", () => worker.end());
+    const url = new URL(manifest.entries.worker, BASE);
+    const worker = spawnWorker(url);
+    const crashed = () => this.end({ code: "crashed", message: CRASHED });
+    /** @type {WorkerPeer} */
+    const peer = new Peer(worker, (message, context) =>
+      message.type === "crashed" ? crashed() : this.#host.serve(message, context),
+    );
+    /** @type {ReturnType<typeof claimLock> | undefined} */
+    let claim;
+    const kill = (/** @type {any} */ reason) => {
+      claim?.release();
+      worker.terminate();
+      peer.close(reason);
+    };
+    signal.addEventListener("abort", () => kill(signal.reason));
+    const fail = () => kill(workerFailure(url));
+    const timer = setTimeout(fail, ANSWER_SECONDS * 1000);
+    worker.onerror = fail;
     try {
-      await worker.start({ manifest, base: BASE.href, site }, (bytes) =>
-        this.#report({ phase: "loading", ...bytes }),
-      );
+      const lock = `pagehand-worker-${newId()}`;
+      const greeting = await peer.call({ type: "greet", lock }).finally(() => clearTimeout(timer));
+      worker.onerror = null;
+      if (greeting.protocol !== PROTOCOL) throw new Error(RELOAD);
+      // No event tells of a worker's death, but its locks are freed.
+      if (greeting.locked) claim = claimLock(lock, "wait");
+      claim?.granted.then((free) => free && crashed());
+      const onChunk = (/** @type {any} */ bytes) => this.#report({ phase: "loading", ...bytes });
+      await peer.call({ type: "start", manifest, base: BASE.href, site: this.#site }, { onChunk });
     } catch (error) {
-      worker.end();
+      kill(error);
       throw error;
     }
     this.#report({ ...this.progress, phase: "ready" });
-    return worker;
+    return peer;
   }
 
-  /** @param {Python["progress"]} progress */
-  #report(progress) {
+  /** @param {Tab["python"]} progress @param {Problem} [fault] */
+  #report(progress, fault) {
     this.progress = progress;
-    this.#host.onChange();
+    this.#host.onChange(progress, fault);
+    this.dispatchEvent(new Event("change"));
   }
 }
 

@@ -10,7 +10,7 @@ const asked = new WeakSet();
 
 /** @param {Panel} panel */
 export function deviceNotices(panel) {
-  const { manifest } = panel.chat;
+  const { manifest } = panel.chat.python;
   if (manifest && !asked.has(panel)) {
     asked.add(panel);
     if (!manifest.localModels) dropModels();

@@ -2,7 +2,7 @@
 
 import { element } from "./dom.js";
 
-/** @typedef {import("../client/types.d.ts").Source} Source */
+/** @typedef {import("../pagehand.d.ts").Source} Source */
 
 /** A folder and its index.html are one page. @param {URL} url */
 const keyOf = (url) => url.href.replace(/\/index\.html(?=[?#]|$)/, "/");

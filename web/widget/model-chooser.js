@@ -14,19 +14,30 @@ const OLLAMA = "http://localhost:11434/v1";
 
 /** @typedef {import("./strings.js").Strings} Strings */
 
-/** A model's id, as a visitor would know it. @param {string} id @param {Strings} strings */
-export function modelName(id, strings) {
-  if (id === "search") return strings.searchModel;
-  if (id.startsWith("browser")) return strings.browserModel;
-  return /https?:\/\/([^/]+)/.exec(id)?.[1] ?? id;
+/** @typedef {Partial<import("../messages.d.ts").ModelLabel>} Label */
+
+/** Where a model's text goes, as a visitor would know it. @param {Label} model @param {Strings} strings */
+function placeOf({ id = "", destination }, strings) {
+  const place = destination || id;
+  if (place === "search") return strings.searchModel;
+  if (place === "device") return strings.browserModel;
+  return /https?:\/\/([^/ ]+)/.exec(place)?.[1] ?? place;
 }
+
+/** @param {Label} model @param {Strings} strings */
+export const modelName = (model, strings) =>
+  [placeOf(model, strings), model.name].filter(Boolean).join(" · ");
+
+/** @param {Label} one @param {Label | string} other */
+export const isSameModel = (one, other) =>
+  typeof other !== "string" && one.id === other.id && (one.name ?? other.name) === other.name;
 
 /** @param {import("../client/types.d.ts").Chosen | null} chosen */
 const hasKey = (chosen) => !!chosen && chosen.provider in PROVIDERS;
 
 export class ModelChooser {
   #panel;
-  /** "site", or one of those offered. */
+  /** "site", or one of those offered. @type {string | Label} */
   #source = "site";
   /** @type {keyof typeof PROVIDERS} */
   #provider = "openai";
@@ -38,9 +49,10 @@ export class ModelChooser {
     this.#panel = panel;
     this.title = panel.strings.model;
     const { chosen, offered } = panel.chat.state.inference;
-    if (source) this.#source = source;
+    const listed = (/** @type {Label} */ model) => offered.find((each) => isSameModel(model, each));
+    if (source) this.#source = listed({ id: source }) ?? source;
     if (!chosen || source) return;
-    if (chosen.provider === "listed") this.#source = chosen.id ?? "site";
+    if (chosen.provider === "listed") this.#source = listed(chosen) ?? "site";
     else if (offered.includes(chosen.provider)) this.#source = chosen.provider;
     else if (chosen.provider !== "local") [this.#source, this.#provider] = ["key", chosen.provider];
   }
@@ -68,22 +80,26 @@ export class ModelChooser {
     </form>`;
   }
 
-  /** @param {string} source */
+  /** @param {string | Label} source */
   #choice(source) {
     const { strings } = this.#panel;
-    const [name, detail] = {
+    /** @type {Record<string, string[]>} */
+    const fixed = {
       site: [strings.siteModel, strings.siteModelDetail],
       openrouter: [PROVIDERS.openrouter.name, strings.openRouterDetail],
       key: [strings.ownKey, strings.ownKeyDetail],
       local: [strings.localServer, strings.localServerDetail],
-    }[source] ?? [modelName(source, strings), /^browser.*?:(.*)/.exec(source)?.[1]];
+    };
+    const [name, detail] =
+      typeof source === "string" ? fixed[source] : [placeOf(source, strings), source.name];
+    const isPicked = JSON.stringify(source) === JSON.stringify(this.#source);
     const pick = () => {
       this.#source = source;
       this.#failure = "";
       this.#panel.update();
     };
     return html`<label class="choice">
-      <input type="radio" name="source" .checked=${source === this.#source} @change=${pick}>
+      <input type="radio" name="source" .checked=${isPicked} @change=${pick}>
       <span><strong>${name}</strong><span class="muted">${detail}</span></span>
     </label>`;
   }
@@ -161,7 +177,7 @@ export class ModelChooser {
         await chat.choose({ provider: "local", model, baseUrl, keep: true });
       else
         await chat.choose(
-          source === "site" ? { provider: "site" } : { provider: "listed", id: source },
+          typeof source === "string" ? { provider: "site" } : { provider: "listed", ...source },
         );
       panel.show();
     } catch (error) {

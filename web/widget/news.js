@@ -11,10 +11,9 @@ const SPOKEN_FOR_MS = 5_000;
 export class News {
   region = Object.assign(element("div", "unseen"), { role: "status", ariaAtomic: "false" });
   #panel;
-  #chatId = "";
-  #itemCount = 0;
+  /** Of the chat in view. @type {{id: string, items: number, questions: Set<string>} | undefined} */
+  #told;
   #isBusy = false;
-  #questionIds = new Set();
   /** @type {string | undefined} */
   #error;
   /** Text, or the number of an answer that has yet to be drawn. @type {(string | number)[]} */
@@ -39,10 +38,11 @@ export class News {
     const wasBusy = this.#isBusy;
     this.#isBusy = busy;
 
-    // What a chat holds when it is opened is no news.
-    const fresh = id === this.#chatId ? items.slice(this.#itemCount) : [];
-    this.#chatId = id;
-    this.#itemCount = items.length;
+    // What a chat holds when it is opened is no news, but for its open questions.
+    if (this.#told?.id !== id) this.#told = { id, items: items.length, questions: new Set() };
+    const told = this.#told;
+    const fresh = items.slice(told.items);
+    told.items = items.length;
     for (const item of fresh) {
       if (item.kind === "assistant" && item.text && items[item.n + 1]?.kind !== "tool") {
         this.#unspoken.push(item.n);
@@ -55,8 +55,8 @@ export class News {
       }
     }
     for (const question of questions) {
-      if (this.#questionIds.has(question.question_id)) continue;
-      this.#questionIds.add(question.question_id);
+      if (told.questions.has(question.question_id)) continue;
+      told.questions.add(question.question_id);
       this.#unspoken.push(fill(panel.strings[question.kind], question.tool));
       panel.emit("question", question);
     }

@@ -4,8 +4,9 @@ import { html, nothing } from "lit/html.js";
 import { deviceNotices } from "../offline/notices.js";
 import { button, megabytes, notice, progress } from "./controls.js";
 import { icon } from "./icons.js";
-import { modelName } from "./model-chooser.js";
+import { isSameModel, modelName } from "./model-chooser.js";
 import { fill } from "./strings.js";
+import { partsOf } from "./turn.js";
 
 /** @typedef {import("./panel.js").Panel} Panel */
 
@@ -44,17 +45,21 @@ function modelButton(panel) {
 /** Where the next prompt goes. A chat keeps its model, whatever is chosen later. @param {Panel} panel */
 function destination({ chat, strings }) {
   const { chosen, offered } = chat.state.inference;
-  const own = chat.state.head?.model;
-  const differs = own && (chosen ? own !== (chosen.id ?? own) : offered.includes(own));
+  const own = chat.state.head?.label;
+  const differs =
+    own &&
+    (chosen
+      ? chosen.id && !isSameModel(own, chosen)
+      : offered.some((each) => isSameModel(own, each)));
   if (differs) return modelName(own, strings);
-  return chosen ? chosen.model || modelName(chosen.id ?? "", strings) : strings.siteModel;
+  return chosen ? chosen.model || modelName(chosen, strings) : strings.siteModel;
 }
 
 /** @param {Panel} panel */
 function remark({ chat, strings }) {
   const { items, saving } = chat.state;
   if (saving.status !== "ok") return strings.notSaved;
-  const hasModelText = items.some((item) => item.kind === "assistant" && item.model !== "search");
+  const hasModelText = items.some((item) => item.kind === "assistant" && partsOf(item).written);
   return hasModelText ? strings.disclaimer : strings.keptHere;
 }
 
@@ -62,7 +67,7 @@ function remark({ chat, strings }) {
 function problem(panel) {
   const { chat, strings } = panel;
   const { error } = chat.state;
-  if (!error) return nothing;
+  if (!error || error.code === "storage") return nothing;
   const retry = button(strings.retry, () => chat.retry());
   const dismiss = button(strings.dismiss, () => chat.dismissError());
   const startOver = button(strings.startOver, () => panel.newChat());
@@ -99,7 +104,7 @@ function modelNeeded(panel) {
   const { strings } = panel;
   const { inference, head } = panel.chat.state;
   if (!inference.needed) return nothing;
-  const text = head?.model ? fill(strings.modelNeededDetail, modelName(head.model, strings)) : "";
+  const text = head?.label ? fill(strings.modelNeededDetail, modelName(head.label, strings)) : "";
   const buttons = [button(strings.chooseModel, () => panel.chooseModel(), "primary")];
   return notice({ tone: "warning", isAlert: true, title: strings.modelNeeded, text, buttons });
 }

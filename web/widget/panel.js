@@ -65,12 +65,12 @@ export class Panel {
     this.#composer = new Composer(this);
     this.#transcript = new Transcript(this);
     this.#news = new News(this);
-    this.chat.subscribe(() => {
+    this.chat.subscribe((updates) => {
       this.#composer.takeBackRefused();
       if (this.#news.check() && !this.isOpen) this.#mount.launcher.classList.add("unread");
       this.update();
+      for (const event of updates.flatMap(({ events }) => events)) this.emit("event", event);
     });
-    this.chat.onEvent((event) => this.emit("event", event));
     this.configure();
   }
 

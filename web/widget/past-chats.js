@@ -8,7 +8,7 @@ import { fill } from "./strings.js";
 
 const DOWNLOAD_PATIENCE_MS = 60_000;
 
-/** @typedef {import("../client/types.d.ts").ListedChat} ListedChat */
+/** @typedef {{id: string, head: import("../messages.d.ts").Head | null}} ListedChat */
 
 export class PastChats {
   #panel;

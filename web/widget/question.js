@@ -5,9 +5,9 @@ import { html, nothing } from "lit/html.js";
 import { exactArguments } from "./arguments.js";
 import { button, notice } from "./controls.js";
 
-/** @param {import("../client/types.d.ts").Question} asked @param {import("./panel.js").Panel} panel */
+/** @param {import("../pagehand.d.ts").Question} asked @param {import("./panel.js").Panel} panel */
 export function question(asked, { chat, strings }) {
-  /** @type {(label: string, choice: import("../client/types.d.ts").Choice, kind?: "primary") => unknown} */
+  /** @type {(label: string, choice: import("../pagehand.d.ts").Choice, kind?: "primary") => unknown} */
   const choice = (label, choice, kind) =>
     button(label, () => chat.answer(asked.question_id, choice), kind);
 
@@ -19,7 +19,8 @@ export function question(asked, { chat, strings }) {
       ${drawn.querySelector("mark") ? html`<p class="muted">${strings.hiddenCharacters}</p>` : nothing}`;
     if (asked.kind === "approval") {
       const buttons = [choice(strings.approve, "approve", "primary"), choice(strings.deny, "deny")];
-      return notice({ symbol: "shield", title, text: strings.approvalDetail, body, buttons });
+      const why = asked.changed ? `${strings[`${asked.changed}Changed`]} ` : "";
+      return notice({ symbol: "shield", title, text: why + strings.approvalDetail, body, buttons });
     }
     const buttons = [
       choice(strings.itWorked, "done"),

@@ -8,10 +8,6 @@ import { icon } from "./icons.js";
 import { markdown } from "./markdown/index.js";
 import { sourceCards } from "./sources.js";
 import { reasoningStep, toolStep } from "./steps.js";
-import english from "./strings/en.js";
-
-/** As in pagehand/models/_in_browser.py. */
-const WRITTEN_BY = "\n\n*Written by a small local model:*\n\n";
 
 /**
  * @typedef {import("../client/types.d.ts").Item} Item
@@ -46,6 +42,7 @@ export function turn(items, isLast, panel, links) {
       case "tool":
         return guard([item, strings], () => toolStep(item, strings, links));
       case "ending": {
+        if (item !== last || (isLast && head?.prompt_id)) return nothing; // It was tried again.
         const cut = item.draft && { ...item.draft, n: item.n, reasoning: "" };
         return html`${cut && answer(cut, true, panel, links)}${ending(item, canAct, panel)}`;
       }
@@ -65,54 +62,47 @@ export function userMessage(text, strings, isQueued = false) {
     <p class="user ${isQueued ? "queued" : ""}" part="user-message" dir="auto">${text}</p>`;
 }
 
-/** @param {Omit<Answer, "kind">} item @param {boolean} isFinal @param {Panel} panel @param {Links} links */
-function answer({ n, text, reasoning, model }, isFinal, { strings }, links) {
-  const { found, written } = partsOf(text, model);
+/** @param {Omit<Answer, "kind" | "model">} item @param {boolean} isFinal @param {Panel} panel @param {Links} links */
+function answer(item, isFinal, { strings }, links) {
+  const { found, written, isLocal } = partsOf(item);
   /** @type {(symbol: import("./icons.js").Icon, name: string) => unknown} */
   const label = (symbol, name) => html`<p class="label">${icon(symbol)}${name}</p>`;
   /** @type {(kind: string, ...content: unknown[]) => unknown} */
   const block = (kind, ...content) =>
-    html`<div class="answer ${kind}" part="answer" data-n=${n} aria-busy=${!isFinal}>${content}</div>`;
+    html`<div class="answer ${kind}" part="answer" data-n=${item.n} aria-busy=${!isFinal}>${content}</div>`;
   const draw = (/** @type {string} */ source) => markdown(source, { links, strings }, isFinal);
+  /** @type {Record<string, string>} */
+  const remarks = {
+    nothing_found: strings.nothingFound,
+    weak_matches: strings.weakMatches,
+    by_meaning: strings.byMeaning,
+    ask_away: strings.askAway,
+  };
   const results = () =>
     block(
       "results",
-      found === english.askAway ? nothing : label("search", strings.searchResults),
-      draw(translated(found, strings)),
+      found[0].kind === "ask_away" ? nothing : label("search", strings.searchResults),
+      draw(found.map(({ kind, text }) => remarks[kind] ?? text).join("\n\n")),
     );
-  const ownWords = (/** @type {string} */ words) =>
+  const ownWords = () =>
     block(
       "",
-      model?.startsWith("browser") ? label("chip", strings.localModel) : nothing,
-      words || isFinal ? draw(words) : working(strings.working),
+      isLocal ? label("chip", strings.localModel) : nothing,
+      written || isFinal ? draw(written) : working(strings.working),
     );
   // The words go first, where the reader is. Below the passages they would be out of sight.
-  return html`${reasoning ? reasoningStep(reasoning, strings) : nothing}
-    ${text && written !== undefined ? ownWords(written) : nothing}${found ? results() : nothing}`;
+  return html`${item.reasoning ? reasoningStep(item.reasoning, strings) : nothing}
+    ${written || isLocal ? ownWords() : nothing}${found.length ? results() : nothing}`;
 }
 
-/** As in pagehand/models/_search_answers.py, which puts them first. */
-const SEARCH_REMARKS = /** @type {const} */ ([
-  "nothingFound",
-  "weakMatches",
-  "byMeaning",
-  "askAway",
-]);
-
-/** @param {string} found @param {Strings} strings */
-function translated(found, strings) {
-  const remark = SEARCH_REMARKS.find((name) => found.startsWith(english[name]));
-  return remark ? strings[remark] + found.slice(english[remark].length) : found;
-}
-
-/** @param {string | undefined} model Whether its answers begin with the passages found. */
-const quotesSearch = (model) => model === "search" || !!model?.startsWith("browser:");
-
-/** What was quoted from a search, and what a model wrote. @param {string} text @param {string} model */
-function partsOf(text, model) {
-  if (!quotesSearch(model)) return { found: "", written: text };
-  const [found, ...rest] = text.split(WRITTEN_BY);
-  return { found, written: rest.length ? rest.join(" ") : undefined };
+/** What came from a search, and what a model wrote. @param {Pick<Answer, "text" | "spans">} said */
+export function partsOf({ text, spans = [{ kind: "written", text }] }) {
+  const own = spans.filter(({ kind }) => kind === "written" || kind === "local");
+  return {
+    found: spans.filter((span) => !own.includes(span) && span.kind !== "local_follows"),
+    written: own.map((span) => span.text).join(""),
+    isLocal: spans.some(({ kind }) => kind === "local" || kind === "local_follows"),
+  };
 }
 
 /** Shown only while nothing else on the screen moves. @param {Item[]} items @param {Panel} panel */
@@ -144,10 +134,11 @@ function afterword(items, item, canAct, panel, links) {
     iconButton("thumbUp", strings.helpful, rate("up"), "small thumb"),
     iconButton("thumbDown", strings.unhelpful, rate("down"), "small thumb"),
   ];
-  return html`${quotesSearch(item.model) ? nothing : sourceCards(items, item.text, strings, links)}
+  const { found, written } = partsOf(item);
+  return html`${found.length ? nothing : sourceCards(items, item.text, strings, links)}
     <div class="actions">
-      ${copyButton(strings.copy, strings, item.model === "search" ? allFound : item.text)}
-      ${canAct && item.model !== "search" ? again : nothing}
+      ${copyButton(strings.copy, strings, written ? item.text : allFound)}
+      ${canAct && written ? again : nothing}
       ${host.hasAttribute("feedback") ? thumbs : nothing}
     </div>`;
 }

@@ -4,7 +4,7 @@ import asyncio
 import json
 from collections.abc import AsyncGenerator
 from contextlib import aclosing
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, replace
 from typing import Any
 
 from ..session import (
@@ -18,20 +18,20 @@ from ..session import (
     ToolCall,
 )
 from . import _page
+from ._messages import Infer
 
 
 @dataclass(frozen=True)
 class PageModel:
-    """Asks the page's `service`, whose chunks are the `InferencePiece`s of web/pagehand.d.ts."""
+    """Asks the page's `inference`, whose chunks are the `InferencePiece`s of web/pagehand.d.ts."""
 
     id: str = "page"
-    service: str = "inference"
     stall: float = 300
 
     async def stream(self, request: ModelRequest) -> AsyncGenerator[Delta | ModelResponse, None]:
         reply = _Reply()
         try:
-            async with aclosing(_page.ask(self.service, self._payload(request))) as pieces:
+            async with aclosing(_page.ask(self._message(request))) as pieces:
                 while (piece := await asyncio.wait_for(anext(pieces, _END), self.stall)) != _END:
                     if delta := reply.add(piece):
                         yield delta
@@ -46,14 +46,14 @@ class PageModel:
             raise ModelError("request", problem) from error
         yield response
 
-    def _payload(self, request: ModelRequest) -> dict[str, Any]:
-        messages = [
+    def _message(self, request: ModelRequest) -> Infer:
+        messages: Any = [
             each.model_dump(exclude={"parts"}) | {"parts": each.parts_for(self.id)}
             if each.role == "assistant"
             else each.model_dump() | {"content": each.content}
             for each in request.messages
         ]
-        return {f.name: getattr(request, f.name) for f in fields(request)} | {"messages": messages}
+        return {"type": "inference", "request": replace(request, messages=messages)}
 
 
 _END = object()

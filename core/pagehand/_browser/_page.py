@@ -7,6 +7,8 @@ from typing import Any
 
 from pydantic_core import to_json
 
+from ._messages import ToPage
+
 _bridge: Any = None
 
 
@@ -35,12 +37,12 @@ def dumps(value: object) -> str:
     return to_json(value).decode()
 
 
-async def ask(service: str, payload: object = None) -> AsyncGenerator[Any, None]:
-    """The chunks that one of the page's services emits, and then its value, unless that is None.
+async def ask(message: ToPage) -> AsyncGenerator[Any, None]:
+    """The chunks that the page emits in reply, and then its value, unless that is None.
 
-    Closing the generator aborts the service's signal.
+    Closing the generator aborts the page's work.
     """
-    exchange = bridge().ask(service, dumps(payload))
+    exchange = bridge().ask(dumps(message))
     try:
         while True:
             batch = json.loads(await exchange.next())
@@ -54,8 +56,8 @@ async def ask(service: str, payload: object = None) -> AsyncGenerator[Any, None]
         exchange.abort()
 
 
-async def call(service: str, payload: object = None) -> Any:
-    """The value of a service that emits no chunks."""
-    async with aclosing(ask(service, payload)) as replies:
+async def call(message: ToPage) -> Any:
+    """The value of a reply that has no chunks."""
+    async with aclosing(ask(message)) as replies:
         values = [reply async for reply in replies]
     return values[0] if values else None

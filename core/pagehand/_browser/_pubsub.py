@@ -1,4 +1,4 @@
-"""Updates on their way out of the worker, in batches: `{"version": 1, "updates": [...]}`."""
+"""Updates on their way out of the worker, in batches that have the form of `Show`."""
 
 import asyncio
 from collections.abc import Callable
@@ -34,7 +34,7 @@ class Batches:
     def _flush(self) -> None:
         updates, self._updates = self._updates, []
         if updates:
-            self._send(_page.dumps({"version": 1, "updates": updates}))
+            self._send(_page.dumps({"type": "show", "version": 1, "updates": updates}))
 
 
 def is_urgent(update: Update) -> bool:

@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 from contextvars import ContextVar
 
-from .._run.agent import Agent
+from .._agent import Agent
 from ..conversation import Conversation
 from ..models._search_answers import with_default_model
 from . import _page
+from ._messages import Nearest
 
 _is_practice = ContextVar("is_practice", default=False)
 
@@ -16,10 +17,11 @@ class MeaningInPage:
         if _is_practice.get():
             return {}
         ranges = [(each.start, each.stop) for each in wanted]
-        return dict(await _page.call("nearest", [question, index, ranges]) or ())
+        message = Nearest(type="nearest", question=question, index=index, wanted=ranges)
+        return dict(await _page.call(message) or ())
 
     async def arrives(self) -> bool:
-        return not _is_practice.get() and bool(await _page.call("meaningArrives"))
+        return not _is_practice.get() and bool(await _page.call({"type": "meaning_arrives"}))
 
 
 async def practise() -> None:

@@ -1,74 +1,88 @@
 """The agent as this page runs it: the agent file, the page's options and the visitor's choice."""
 
-from dataclasses import dataclass, replace
-from functools import partial
+from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
-from .._run.agent import Agent
+from .._agent import Agent
+from ..conversation._models import Models
 from ..models import _in_browser, _relay
 from ..models._search_answers import SearchAnswers, with_default_model
 from ..models._visitor import visitor_model
-from ..session import Model
+from ..session import Model, ModelLabel, ModelSpec
 from ..tools._site import SEARCH_TOOL
 from . import _page
 from ._inference import PageModel
+from ._messages import Checked, ModelChoice, Options
 from ._tools import with_page_tools
 
 _ALLOWED_BY = {"openrouter": {"openrouter", "key"}, "local": {"local"}}
+_NOT_OFFERED = "This site does not offer that model. Choose another."
 
 
-@dataclass(frozen=True)
 class Setup:
-    """`models` are those that a chat may name. `problem` says why there is no `chosen` one."""
-
-    agent: Agent[Any]
-    models: list[Model]
-    chosen: Model | None = None
-    problem: str = ""
-
-
-def set_up(declared: Agent[Any], options: dict[str, Any]) -> Setup:
     """Raises `ValueError` if the page's options do not fit the agent file."""
-    agent = with_page_tools(with_default_model(declared), options["tools"])
-    models = [each for each in (agent.model, *agent.inference) if not isinstance(each, str | None)]
-    if SEARCH_TOOL in agent.tools_by_name:
-        models.insert(0, SearchAnswers())
-    if options["inference"]:
-        agent = replace(agent, model=PageModel())
-    if instructions := options["instructions"]:
-        if _relay.relays_in(agent.model):
-            raise ValueError(
-                "A relay takes its instructions from the agent file alone. Move the page's there."
-            )
-        agent = replace(agent, instructions=f"{agent.instructions}\n\n{instructions}".strip())
-    if not options["choice"]:
-        return Setup(agent, models)
-    try:
-        chosen = _chosen_model(agent, models, options["choice"])
-    except ValueError as error:
-        return Setup(agent, models, problem=str(error))
-    return Setup(agent, [*models, chosen], chosen)
+
+    def __init__(self, declared: Agent[Any], options: Options) -> None:
+        agent = with_page_tools(with_default_model(declared), options["tools"])
+        self.models = [each for each in (agent.model, *agent.inference) if isinstance(each, Model)]
+        """Those that a chat may name."""
+        if SEARCH_TOOL in agent.tools_by_name:
+            self.models.append(SearchAnswers())
+        self._default = PageModel() if options["inference"] else self.models[0]
+        if instructions := options["instructions"]:
+            if _relay.relays_in(self._default):
+                raise ValueError(
+                    "A relay takes its instructions from the agent file alone. "
+                    "Move the page's there."
+                )
+            agent = replace(agent, instructions=f"{agent.instructions}\n\n{instructions}".strip())
+        self.agent = replace(agent, model=self._default) if options["inference"] else agent
+        self._choice, self._visitors = options["choice"], None
+        if self._choice and self._choice["provider"] != "listed":
+            with suppress(ValueError):  # `check` says why.
+                self._visitors = self._visitors_model(self._choice)
+                self.models.append(self._visitors)
+                for origin in ModelSpec.of(self._visitors).origins:
+                    _page.bridge().allowOrigin(origin)
+
+    def check(self) -> Checked:
+        try:
+            model = self.resolve(self._choice, must_be_offered=True)
+        except ValueError as error:
+            return {"label": None, "refusal": str(error)}
+        label = model if isinstance(model, ModelLabel) else ModelSpec.of(model).label
+        return {"label": label, "refusal": ""}
+
+    def resolve(
+        self, choice: ModelChoice | None, must_be_offered: bool = False
+    ) -> Model | ModelLabel:
+        """The model or, if this tab lacks it, its label. Raises `ValueError` for a bad choice."""
+        if choice is None:
+            return self._default
+        if choice["provider"] != "listed":
+            label = ModelSpec.of(self._visitors_model(choice)).label
+            return self._visitors if self._visitors and self._visitors.id == label.id else label
+        name, destination = choice.get("name", ""), choice.get("destination", "")
+        label = ModelLabel(id=choice["id"], name=name, destination=destination)
+        listed = Models(self.models).find(label)
+        if must_be_offered and not listed:
+            raise ValueError(_NOT_OFFERED)
+        return listed or label
+
+    def _visitors_model(self, choice: ModelChoice) -> Model:
+        provider, key = choice["provider"], choice.get("key", "").strip()
+        if not any(name in self.agent.inference for name in _ALLOWED_BY.get(provider, {"key"})):
+            raise ValueError(_NOT_OFFERED)
+        return visitor_model(provider, choice["model"], key, choice.get("baseUrl", ""))
 
 
-def connect_models(address: str | None, options: dict[str, Any]) -> None:
+def connect_models(address: str | None, options: Options) -> None:
     """For the current task, and so for the runs that it starts."""
-    _in_browser.engine.set(partial(_page.ask, "localModel"))
+    _in_browser.engine.set(lambda request: _page.ask({"type": "local_model", "request": request}))
     _relay.address.set(address)
-    _relay.page_token.set(partial(_page.call, "relayToken") if options["relay_token"] else None)
+    _relay.page_token.set(_relay_token if options["relay_token"] else None)
 
 
-def _chosen_model(agent: Agent[Any], models: list[Model], choice: dict[str, Any]) -> Model:
-    provider = choice["provider"]
-    if provider == "listed":
-        model = next((each for each in models if each.id == choice["id"]), None)
-    elif any(name in agent.inference for name in _ALLOWED_BY.get(provider, {"key"})):
-        model = visitor_model(
-            provider, choice["model"], choice.get("key", "").strip(), choice.get("baseUrl", "")
-        )
-    else:
-        model = None
-    if model is None:
-        raise ValueError("This site does not offer that model. Choose another.")
-    for origin in getattr(model, "origins", ()):
-        _page.bridge().allowOrigin(origin)
-    return model
+async def _relay_token() -> Any:
+    return await _page.call({"type": "relay_token"})

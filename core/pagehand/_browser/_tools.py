@@ -3,15 +3,13 @@
 import logging
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any, TypeVar
+from typing import Any
 
-from .._agent.definition import Definition
-from .._agent.schema_tool import SchemaTool
-from .._agent.tool import DEFAULT_TIMEOUT, Arguments, Tool, ToolError
+from .._agent import Agent
+from .._definition.schema_tool import SchemaTool
+from .._definition.tool import DEFAULT_TIMEOUT, Arguments, Tool, ToolError
 from ..session import ToolSpec
 from . import _page
-
-AnyAgent = TypeVar("AnyAgent", bound=Definition[Any])
 
 _supplied: set[str] | None = None
 """The tools that this page has. None outside a browser, where a relay describes every tool."""
@@ -32,7 +30,7 @@ class PageTool(SchemaTool):
         if _supplied is None:
             raise ToolError("This tool works only in a web page.")
         try:
-            return await _page.call("tool", {"name": self.name, "args": arguments})
+            return await _page.call({"type": "tool", "name": self.name, "args": arguments})
         except _page.PageError as error:
             if error.name == "ToolError":
                 raise ToolError(str(error)) from None
@@ -58,7 +56,7 @@ def page_tool(
     )
 
 
-def with_page_tools(agent: AnyAgent, tools: Sequence[dict[str, Any]]) -> AnyAgent:
+def with_page_tools(agent: Agent[Any], tools: Sequence[dict[str, Any]]) -> Agent[Any]:
     """The agent with the page's tools. One that the agent file declares stays as declared."""
     global _supplied
     _supplied = {each["name"] for each in tools}

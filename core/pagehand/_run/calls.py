@@ -8,10 +8,10 @@ from typing import Any
 
 from pydantic_core import from_json, to_json, to_jsonable_python
 
-from .._agent import hooks
-from .._agent.context import Context
-from .._agent.observers import Kind
-from .._agent.tool import Arguments, Cited, InvalidArguments, Tool, ToolError
+from .._definition import hooks
+from .._definition.context import Context
+from .._definition.observers import Kind
+from .._definition.tool import Arguments, Cited, InvalidArguments, Tool, ToolError
 from ..session import Outcome, Question, RunTool, ToolCall, ToolResult
 from .driver import cancel_and_wait
 from .events import RunError
@@ -61,7 +61,7 @@ async def _attempt(scope: RunScope, work: RunTool) -> None:
             tool.fingerprint,
             given,
         ]
-        digest = hashlib.sha256(json.dumps(identity, sort_keys=True).encode()).hexdigest()
+        digest = _digest(identity) + _digest(tool.dependencies)
         approved = _as_approved(tool, arguments, digest, work)
         if approved is None:
             session.ask(call.call_id, _shown(arguments), digest)
@@ -88,13 +88,18 @@ async def _attempt(scope: RunScope, work: RunTool) -> None:
             session.finish_tool(call.call_id, result.text, result.outcome, result.sources)
 
 
+def _digest(value: object) -> str:
+    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()
+
+
 def _shown(arguments: Arguments) -> str:
     return to_json(arguments, fallback=str).decode()
 
 
 def _as_approved(tool: Tool, arguments: Arguments, digest: str, work: RunTool) -> Arguments | None:
     """The very arguments that a person approved, if that approval still holds."""
-    if work.approved is None or work.approved[0] != digest:
+    # An approval that version 0.1.0 stored has only the first half of a digest.
+    if work.approved is None or not digest.startswith(work.approved[0]):
         return None
     seen = work.approved[1]
     if _shown(arguments) != seen:  # Validation can differ each time, as a default_factory does.

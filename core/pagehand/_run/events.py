@@ -1,10 +1,14 @@
 """What a stream yields besides the log's entries, and how a run ends for its caller."""
 
 from dataclasses import dataclass
-from typing import Generic, Literal, cast
+from typing import TYPE_CHECKING, Generic, Literal, cast
 
-from .._agent.definition import Definition, Output
-from ..session import Cause, Entry, Event, Failure, Message, Progress, Usage
+from .._definition.output import Output
+from ..session import Cause, Entry, Event, Failure, Message, Progress, TextKind, Usage
+from ..session._messages import unless_default
+
+if TYPE_CHECKING:
+    from .._agent import Agent
 
 
 class DeltaReceived(Event):
@@ -12,6 +16,7 @@ class DeltaReceived(Event):
 
     type: Literal["text_delta", "reasoning_delta"]
     text: str
+    kind: TextKind = unless_default("written")
 
 
 RunEvent = Entry | DeltaReceived
@@ -40,7 +45,7 @@ class RunError(Exception):
 
 
 def conclude(
-    agent: Definition[Output], progress: Progress, run: str = "", error: BaseException | None = None
+    agent: "Agent[Output]", progress: Progress, run: str = "", error: BaseException | None = None
 ) -> Result[Output]:
     """An ended run's result. Raises `RunError` if it has none."""
     if progress.failure:

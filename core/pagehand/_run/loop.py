@@ -3,7 +3,7 @@
 import asyncio
 from contextlib import nullcontext
 
-from ..session import CallModel, Failure
+from ..session import CallModel, Failure, ModelSpec
 from ..session._budget import limit_reached
 from .calls import settle
 from .driver import cancel_and_wait
@@ -17,7 +17,7 @@ async def drive(scope: RunScope) -> None:
     driver, session, run = scope.driver, scope.driver.session, scope.run
     seconds = scope.agent.limits.seconds
     caller.set(None)
-    provider = getattr(scope.model, "provider", None)
+    provider = ModelSpec.of(scope.model).provider if scope.model else None
     with measure(scope, "run", scope.name, provider=provider) as (measurement, _):
         failure = None
         try:

@@ -13,7 +13,7 @@ from functools import cache
 from queue import SimpleQueue
 from typing import Any
 
-from .._agent.observers import Kind, Measurement, Telemetry
+from .._definition.observers import Kind, Measurement, Telemetry
 from .scope import RunScope
 
 logger = logging.getLogger("pagehand")

@@ -6,8 +6,8 @@ import random
 import time
 from contextlib import aclosing
 
-from .._agent import hooks
-from ..session import CallModel, ModelError, ModelRequest, ModelResponse
+from .._definition import hooks
+from ..session import CallModel, ModelError, ModelRequest, ModelResponse, ModelSpec
 from .events import DeltaReceived
 from .measure import measure
 from .scope import RunScope
@@ -28,9 +28,8 @@ async def call_model(scope: RunScope, work: CallModel) -> None:
 
     model = scope.model  # Only now, since the visitor may have chosen another while we waited.
     assert model is not None, "The host checks this before it starts a run."
-    name = getattr(model, "name", "")
-    provider = getattr(model, "provider", None)
-    with measure(scope, "request", name, provider=provider) as (measurement, content):
+    spec = ModelSpec.of(model)
+    with measure(scope, "request", spec.name, provider=spec.provider) as (measurement, content):
         content["request"] = request
         started, text_shown, response = time.perf_counter(), False, None
         try:
@@ -43,7 +42,9 @@ async def call_model(scope: RunScope, work: CallModel) -> None:
                             measurement.seconds_to_first_delta = time.perf_counter() - started
                         text_shown |= part.type == "text_delta"
                         driver.announce(
-                            DeltaReceived(run=scope.run, type=part.type, text=part.text)
+                            DeltaReceived(
+                                run=scope.run, type=part.type, text=part.text, kind=part.kind
+                            )
                         )
             if response is None:
                 raise ModelError("network", "The model's stream ended early. Try again.")
@@ -51,12 +52,13 @@ async def call_model(scope: RunScope, work: CallModel) -> None:
             scope.error, measurement.outcome = error, error.kind
             session.fail_request(error, scope.run, text_shown=text_shown)
             return
-        if name and not response.model:
-            response = response.model_copy(update={"model": name})
+        if spec.name and not response.model:
+            response = response.model_copy(update={"model": spec.name})
         response = await hooks.apply(scope.agent.hooks.after_response, scope.context(), response)
         content["response"], scope.error, logged = response, None, len(session.log)
         session.respond(response, scope.run)
-        measurement.usage = getattr(session.log[logged], "usage", None)
+        if (entry := session.log[logged]).type == "response_received":
+            measurement.usage = entry.usage
 
 
 async def _build(scope: RunScope, work: CallModel) -> ModelRequest:

@@ -4,20 +4,22 @@ import asyncio
 from collections.abc import Iterator
 from contextvars import ContextVar
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from .._agent.context import Context
-from .._agent.definition import Definition
-from .._agent.permissions import BY_STRICTNESS, Verdict, permission_for, verdict
-from .._agent.tool import Arguments, Tool
+from .._definition.context import Context
+from .._definition.permissions import BY_STRICTNESS, Verdict, permission_for, verdict
+from .._definition.tool import Arguments, Tool
 from ..session import Message, Model, Page, ToolCall, Usage
 from .driver import Driver
+
+if TYPE_CHECKING:
+    from .._agent import Agent
 
 
 @dataclass(eq=False)
 class RunScope:
     driver: Driver
-    agent: Definition[Any]
+    agent: "Agent[Any]"
     data: object = None
     page: Page | None = None
     run: str = ""

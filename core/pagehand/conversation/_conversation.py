@@ -8,17 +8,30 @@ from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager, suppress
 from typing import Generic, Literal, Self
 
-from .._agent.definition import Definition, Output
+from .._agent import Agent
+from .._definition.output import Output
 from .._run.driver import cancel_and_wait, uninterrupted
 from .._run.events import Result, conclude
 from .._run.loop import drive
 from .._run.scope import RunScope, caller
-from ..session import Choice, Failure, Message, Model, OutOfTurn, Page, Progress, Usage
+from ..session import (
+    Choice,
+    Failure,
+    Message,
+    Model,
+    ModelLabel,
+    ModelSpec,
+    OutOfTurn,
+    Page,
+    Progress,
+    Usage,
+)
 from ..session._session import CANCELLED, check_prompt
-from ..store import Busy, Key, MemoryStore, SaveError, Store
+from ..store import Busy, Key, MemoryStore, SaveError, Store, Unreadable
 from ..store._journal import new_id
 from ._driver import ChatDriver
-from ._ledger import ModelChosen, PromptQueued, PromptWithdrawn
+from ._ledger import PromptQueued, PromptWithdrawn
+from ._models import Models
 from ._pubsub import Inbox, LocalPubSub, PubSub, QueueFull, Update
 from ._saved import SavedChat
 from ._view import Head, Prompt
@@ -29,7 +42,7 @@ class Conversation(Generic[Output]):
 
     def __init__(
         self,
-        agent: Definition[Output],
+        agent: Agent[Output],
         key: Key,
         store: Store,
         pubsub: PubSub,
@@ -39,8 +52,8 @@ class Conversation(Generic[Output]):
     ) -> None:
         self.agent = agent
         self._store, self._pubsub, self._data, self._queue_size = store, pubsub, data, queue_size
-        self._preferred = agent.model or models[0]
-        self._models = {each.id: each for each in [*models, self._preferred]}
+        own = agent.model or models[0]
+        self._preferred, self._models = ModelSpec.of(own).label, Models([own, *models])
         self._chat = self._new_chat(key)
         self._commands = asyncio.Lock()
         self._inboxes: list[Inbox] = []
@@ -51,7 +64,7 @@ class Conversation(Generic[Output]):
     @classmethod
     async def open(
         cls,
-        agent: Definition[Output],
+        agent: Agent[Output],
         *,
         store: Store | None = None,
         namespace: str = "",
@@ -144,12 +157,24 @@ class Conversation(Generic[Output]):
             if prompt.prompt_id not in ledger.prompt_ids:
                 if ledger.busy and len(ledger.queue) >= self._queue_size:
                     raise QueueFull(f"{len(ledger.queue)} prompts are waiting. Let one finish.")
-                if ledger.model is None:
-                    ledger.record(ModelChosen(model=self._preferred.id))
-                ledger.record(PromptQueued(prompt=prompt))
-                if self._working is None:
-                    ledger.start_next()
+                ledger.choose(ledger.model or self._preferred)
+                self._enqueue(prompt)
         return prompt.prompt_id
+
+    @uninterrupted
+    async def retry(self, *, prompt_id: str | None = None) -> str:
+        """Take up a run that gave no answer, from its saved results. It counts as a prompt."""
+        prompt_id = prompt_id or new_id()
+        async with self._command():
+            ledger = self._chat.ledger
+            if prompt_id not in ledger.prompt_ids:
+                if ledger.busy or not (ledger.last_run and ledger.last_run.failure):
+                    raise OutOfTurn("Only a chat whose last run failed can try again.")
+                last = next(m for m in reversed(self.history) if m.role == "user" and not m.note)
+                self._enqueue(
+                    Prompt(prompt_id=prompt_id, text=last.text, page=last.page, resumes=True)
+                )
+        return prompt_id
 
     @uninterrupted
     async def answer(self, question_id: str, choice: Choice) -> None:
@@ -158,15 +183,20 @@ class Conversation(Generic[Output]):
             self._chat.ledger.session.answer(question_id, choice)
 
     @uninterrupted
-    async def abort(self, prompt_id: str | None = None, *, failure: Failure | None = None) -> None:
+    async def abort(
+        self, prompt_id: str | None = None, *, failure: Failure | None = None, gently: bool = False
+    ) -> None:
         """End the current run, with `failure` as its cause if given. The next prompt then starts.
 
         With a `prompt_id`, end or withdraw that prompt alone, so that a late abort is harmless.
+        `gently` lets the run finish if a call is approved, or is running and not repeatable.
         """
         async with self._command():
             ledger = self._chat.ledger
             if any(each.prompt_id == prompt_id for each in ledger.queue):
                 ledger.record(PromptWithdrawn(prompt_id=prompt_id or ""))
+            elif gently and ledger.session.acting:
+                return
             elif ledger.session.active() and prompt_id in (None, ledger.current_id):
                 ledger.session.fail(failure or CANCELLED)
                 await self._stop_work()
@@ -182,13 +212,21 @@ class Conversation(Generic[Output]):
                 await self._chat.flush(head_changed=True)
 
     @uninterrupted
-    async def use_model(self, model: Model) -> None:
-        """Send this chat's later requests, its children's too, to `model`."""
-        self._models[model.id] = self._preferred = model
+    async def use_model(self, model: Model | ModelLabel) -> None:
+        """Send this chat's later requests, its children's too, to `model`.
+
+        Given the label of one that is not available here, the chat pauses until it is.
+        """
+        if not isinstance(model, ModelLabel):
+            self._models.add(model)
+            model = ModelSpec.of(model).label
+        self._preferred = model
         if self._chat.ledger.model is not None:
             async with self._command():
-                if self._chat.ledger.model != model.id:
-                    self._chat.ledger.record(ModelChosen(model=model.id))
+                if self._working and not self._models.find(model):
+                    await self._stop_work()
+                    self._chat.ledger.session.recover()
+                self._chat.ledger.choose(model)
 
     @uninterrupted
     async def reset(self) -> None:
@@ -196,7 +234,8 @@ class Conversation(Generic[Output]):
         async with self._commands:
             self._require_open()
             chat = self._chat
-            if chat.journal.locked:
+            with suppress(Busy, Unreadable):  # Another writer's run is not this one's to end.
+                await self._take_over()
                 for prompt in chat.ledger.queue:
                     chat.ledger.record(PromptWithdrawn(prompt_id=prompt.prompt_id))
                 if chat.ledger.session.active():
@@ -267,21 +306,29 @@ class Conversation(Generic[Output]):
         """Be the writer, with the latest state. Afterwards, save and do the work that is due."""
         async with self._commands:
             self._require_open()
-            chat = self._chat
-            if chat.error:
-                raise chat.error
-            if not (chat.journal.locked or chat.detached):
-                await chat.journal.lock()
-                try:
-                    await chat.catch_up()
-                except BaseException:
-                    chat.journal.unlock()
-                    raise
-                chat.ledger.session.recover(timed_out)
+            if self._chat.error:
+                raise self._chat.error
+            await self._take_over(timed_out)
             try:
                 yield
             finally:
                 await self._proceed()
+
+    async def _take_over(self, timed_out: Sequence[str] = ()) -> None:
+        chat = self._chat
+        if not (chat.journal.locked or chat.detached):
+            await chat.journal.lock()
+            try:
+                await chat.catch_up()
+            except BaseException:
+                chat.journal.unlock()
+                raise
+            chat.ledger.session.recover(timed_out)
+
+    def _enqueue(self, prompt: Prompt) -> None:
+        self._chat.ledger.record(PromptQueued(prompt=prompt))
+        if self._working is None and self._chat.model:  # So that one record saves both.
+            self._chat.ledger.start_next()
 
     async def _proceed(self) -> None:
         chat = self._chat
@@ -292,11 +339,12 @@ class Conversation(Generic[Output]):
         self._chat.notify()
 
     def _start_or_rest(self) -> None:
-        ledger = self._chat.ledger
-        if ledger.busy and ledger.model in self._models:
+        ledger, model = self._chat.ledger, self._chat.model
+        if ledger.busy and model:
+            ledger.choose(ModelSpec.of(model).label)
             ledger.start_next()
             page = ledger.current.page if ledger.current else None
-            driver = ChatDriver(self._chat, self._models, self.agent.model)
+            driver = ChatDriver(self._chat, self.agent.model)
             self._scope = RunScope(driver, self.agent, self._data, page)
             self._working = asyncio.create_task(self._work(self._scope))
         else:

@@ -1,6 +1,5 @@
 """A conversation as the host of its runs."""
 
-from collections.abc import Mapping
 from contextlib import suppress
 
 from .._run.driver import Driver
@@ -14,14 +13,15 @@ from ._saved import SavedChat
 class ChatDriver(Driver):
     """Saves each step, and leaves questions open until someone calls `answer`."""
 
-    def __init__(self, chat: SavedChat, models: Mapping[str, Model], own: Model | None) -> None:
+    def __init__(self, chat: SavedChat, own: Model | None) -> None:
         super().__init__(chat.ledger.session)
-        self._chat, self._models, self._own = chat, models, own
+        self._chat, self._own = chat, own
         self.listeners.append(self._publish_delta)
 
     @property
     def model(self) -> Model | None:
-        chosen = self._models[self._chat.ledger.model or ""]
+        chosen = self._chat.model
+        assert chosen is not None, "Work is stopped for a model that is not available."
         return None if chosen is self._own else chosen
 
     @property
@@ -46,5 +46,5 @@ class ChatDriver(Driver):
     def _publish_delta(self, event: RunEvent) -> None:
         if isinstance(event, DeltaReceived):
             if event.type == "text_delta" and not event.run:
-                self._chat.ledger.view.draft.append(event.text)
+                self.session.show(event.text, event.kind)
             self._chat.publish(Update(self._chat.journal.key.id, [event]))

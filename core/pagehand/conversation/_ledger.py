@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field, TypeAdapter
 
-from ..session import Entry, Event, Progress, Rules, Session, Snapshot, Usage
+from ..session import Entry, Event, ModelLabel, Progress, Rules, Session, Snapshot, Usage
 from ..session._log import RunEnded
 from ..session._messages import Frozen
 from ._view import Item, Prompt, View
@@ -32,6 +32,8 @@ class PromptWithdrawn(Event):
 class ModelChosen(Event):
     type: Literal["model_chosen"] = "model_chosen"
     model: str
+    name: str = ""
+    destination: str = ""
 
 
 OwnEntry = PromptQueued | PromptTaken | PromptWithdrawn | ModelChosen
@@ -45,7 +47,7 @@ class Checkpoint(Frozen):
     position: int
     record_id: str
     session: Snapshot
-    model: str | None
+    model: ModelLabel | None
     title: str
     prompt_ids: list[str]
     items: int
@@ -110,14 +112,23 @@ class Ledger:
             case "prompt_withdrawn":
                 self.queue = [each for each in self.queue if each.prompt_id != entry.prompt_id]
             case "model_chosen":
-                self.model = entry.model
+                self.model = ModelLabel(
+                    id=entry.model, name=entry.name, destination=entry.destination
+                )
         self._unsaved.append(entry)
+
+    def choose(self, model: ModelLabel) -> None:
+        if model != self.model:
+            self.record(ModelChosen(model=model.id, name=model.name, destination=model.destination))
 
     def start_next(self) -> None:
         """Start the oldest queued prompt's run, if none is active."""
         if self.queue and not self.session.active():
             prompt = self.queue[0]
             self.record(PromptTaken())
+            if prompt.resumes:
+                self.session.retry()
+                return
             try:
                 self.session.submit(prompt.text, prompt.page)
             except ValueError:  # The limit was lowered while the prompt waited.
@@ -145,7 +156,7 @@ class Ledger:
     def _collect(self) -> None:
         """Take in what the session has logged, so that all entries stand in one order."""
         for entry in self.session.log[self._collected :]:
-            self.view.apply(entry, self.current_id, self.model)
+            self.view.apply(entry, self.current_id, self.model.id if self.model else "")
             self._unsaved.append(entry)
             if entry.type == "run_ended" and not entry.run:
                 self._last_run, self.current = (entry, self.session.progress().usage), None

@@ -3,15 +3,15 @@
 import asyncio
 import logging
 import time
-from collections.abc import Collection
 from contextlib import suppress
 
 from pydantic import ValidationError
 
-from ..session import Rules
+from ..session import Model, Rules
 from ..store import Key, SaveError, Store, Unreadable
 from ..store._journal import Journal
 from ._ledger import Checkpoint, Ledger, OwnEntry
+from ._models import Models
 from ._pubsub import PubSub, Update
 from ._view import Head, Status
 
@@ -20,12 +20,7 @@ _RECORDS_PER_SNAPSHOT = 64
 
 class SavedChat:
     def __init__(
-        self,
-        store: Store,
-        key: Key,
-        rules: Rules,
-        available_models: Collection[str],
-        pubsub: PubSub,
+        self, store: Store, key: Key, rules: Rules, models: Models, pubsub: PubSub
     ) -> None:
         self.journal = Journal(store, key)
         self.ledger = Ledger(rules)
@@ -37,10 +32,15 @@ class SavedChat:
         """Set once the visitor has chosen to go on without saving."""
         self.unfinished_in_store: set[str] = set()
         """The prompts that a later reader of the store would run."""
-        self._rules, self._available, self._pubsub = rules, available_models, pubsub
+        self._rules, self._models, self._pubsub = rules, models, pubsub
         self._staged: tuple[Update, set[str]] | None = None
         self._position = self._snapshot_position = 0
         self._saving = asyncio.Lock()
+
+    @property
+    def model(self) -> Model | None:
+        """None if the chat has none yet, or its own is not available here."""
+        return self._models.find(self.ledger.model)
 
     @property
     def status(self) -> Status:
@@ -48,17 +48,19 @@ class SavedChat:
             return "idle"
         if self.ledger.session.waiting():
             return "waiting"
-        return "running" if self.ledger.model in self._available else "needs_model"
+        return "running" if self.model else "needs_model"
 
     def head(self, ahead: int = 0) -> Head:
         ledger = self.ledger
         return Head(
             id=self.journal.key.id,
             title=ledger.title,
-            updated=time.time(),
+            updated=self.journal.updated or time.time(),
             position=self._position + ahead,
             status=self.status,
-            model=ledger.model,
+            model=ledger.model.id if ledger.model else None,
+            label=ledger.model,
+            prompt_id=ledger.current_id or None,
             queue=tuple(ledger.queue),
             questions=tuple(ledger.session.questions),
         )
@@ -87,6 +89,12 @@ class SavedChat:
             problem = "an event is malformed" if isinstance(error, ValidationError) else str(error)
             raise Unreadable(self.journal.key, problem) from error
         self._position, self.unfinished_in_store = self.journal.position, self._unfinished()
+        if self._position and self.journal.updated is None:
+            # Version 0.1.0 stored the time in the head alone.
+            key = self.journal.key
+            with suppress(KeyError, ValueError):
+                text = (await self.journal.store.heads(key.namespace))[key.id]
+                self.journal.updated = Head.model_validate_json(text).updated
 
     async def flush(self, *, head_changed: bool = False) -> None:
         """Save and publish all that the ledger holds, or raise `SaveError`."""
@@ -144,6 +152,8 @@ class SavedChat:
     def _stage(self, even_if_empty: bool) -> bool:
         entries, items = self.ledger.take_unsaved()
         if entries or even_if_empty:
+            if entries:
+                self.journal.updated = time.time()
             head = self.head(ahead=1)
             if not self.detached:
                 self.journal.stage(entries, head, items)

@@ -1,35 +1,102 @@
 """What a page shows of a chat. It is stored beside the log, so that no page has to read that."""
 
-from typing import Any, Literal
+from collections.abc import Sequence
+from typing import Any, Literal, NotRequired
 
-from ..session import Entry, Page, Question
-from ..session._messages import Frozen, Unicode
-from ..session._transcript import clip
+from typing_extensions import TypedDict
+
+from ..session import Cause, Entry, ErrorKind, ModelLabel, Outcome, Page, Question, Text, TextKind
+from ..session._history import clip
+from ..session._messages import Frozen, Unicode, unless_default
 
 Status = Literal["idle", "running", "waiting", "needs_model"]
-Item = dict[str, Any]
 
 _RESULT_CHARS = 2_000
 
 
 class Prompt(Frozen):
+    """One that `resumes` repeats the last, whose run it takes up."""
+
     prompt_id: str
     text: Unicode
     page: Page | None = None
+    resumes: bool = unless_default(False)
 
 
 class Head(Frozen):
-    """A chat at a glance. `updated` is in seconds since 1970, and `position` counts records."""
+    """A chat at a glance. `updated` is its last change, in seconds since 1970."""
 
     version: Literal[1] = 1
     id: str
     title: str
     updated: float
     position: int
+    """The number of records."""
     status: Status
     model: str | None
+    label: ModelLabel | None = None
+    prompt_id: str | None = None
+    """The prompt whose run is unfinished."""
     queue: tuple[Prompt, ...]
     questions: tuple[Question, ...]
+
+
+class Span(TypedDict):
+    kind: TextKind
+    text: str
+
+
+class Said(TypedDict):
+    """`spans` divide the text by kind, unless a language model wrote it all."""
+
+    text: str
+    spans: NotRequired[list[Span]]
+    model: str
+
+
+class UserItem(TypedDict):
+    n: int
+    kind: Literal["user"]
+    text: str
+    prompt_id: str
+
+
+class AssistantItem(Said):
+    n: int
+    kind: Literal["assistant"]
+    reasoning: str
+
+
+class SourceItem(TypedDict):
+    url: str
+    title: str
+    excerpt: str
+
+
+class ToolItem(TypedDict):
+    n: int
+    kind: Literal["tool"]
+    call_id: str
+    name: str
+    agent: str
+    depth: int
+    arguments: str
+    state: Literal["pending", "running", "waiting", Outcome]
+    result: str
+    sources: list[SourceItem]
+
+
+class EndingItem(TypedDict):
+    n: int
+    kind: Literal["ending"]
+    draft: Said | None
+    cause: Cause
+    message: str
+    limit: str | None
+    error_kind: ErrorKind | None
+
+
+Item = UserItem | AssistantItem | ToolItem | EndingItem
 
 
 class View:
@@ -38,21 +105,17 @@ class View:
     def __init__(self, count: int = 0) -> None:
         self.count = count
         self.changed: dict[int, Item] = {}
-        self.draft: list[str] = []
-        """Text of the response on its way. A Stop leaves it on the screen, if not in the log."""
-        self._calls: dict[str, Item] = {}
+        self._calls: dict[str, Any] = {}
         self._agents: dict[str, str] = {}
         self._last_text = ""
-        self._asked: str | None = None
+        self._asked = ""
 
-    def apply(self, entry: Entry, prompt_id: str, model: str | None) -> None:
+    def apply(self, entry: Entry, prompt_id: str, model: str) -> None:
         depth = entry.run.count("/")
-        if not depth and entry.type in ("run_started", "request_started", "response_received"):
-            self.draft.clear()
         match entry.type:
             case "run_started":
                 self._agents[entry.run] = entry.agent
-                if not depth:
+                if not (depth or entry.resumes):
                     self._add(kind="user", text=entry.prompt.text, prompt_id=prompt_id)
             case "request_started" if not depth:
                 self._asked = model
@@ -61,9 +124,8 @@ class View:
                 reasoning = "".join(p.text for p in message.parts if p.type == "reasoning")
                 if not depth and (message.text.strip() or reasoning):
                     self._last_text = message.text
-                    self._add(
-                        kind="assistant", text=message.text, reasoning=reasoning, model=self._asked
-                    )
+                    said = self._said([part for part in message.parts if part.type == "text"])
+                    self._add(kind="assistant", reasoning=reasoning, **said)
                 for call in message.calls:
                     self._calls[call.call_id] = self._add(
                         kind="tool",
@@ -95,17 +157,22 @@ class View:
             case "run_ended":
                 del self._agents[entry.run]
                 if entry.failure and not depth:
-                    draft = (
-                        {"text": "".join(self.draft), "model": self._asked} if self.draft else None
-                    )
+                    draft = self._said(entry.draft) if entry.draft else None
                     self._add(kind="ending", draft=draft, **entry.failure.model_dump())
                 elif not depth and entry.output != self._last_text:
                     # Typed output that came as a tool's arguments is still the answer to show.
                     text = f"```json\n{entry.output}\n```"
                     self._add(kind="assistant", text=text, reasoning="", model=self._asked)
 
-    def _add(self, **fields: Any) -> Item:
-        item = self.changed[self.count] = {"n": self.count, **fields}
+    def _said(self, parts: Sequence[Text]) -> Said:
+        said = Said(text="".join(part.text for part in parts), model=self._asked)
+        if any(part.kind != "written" for part in parts):
+            said["spans"] = [Span(kind=part.kind, text=part.text) for part in parts]
+        return said
+
+    def _add(self, **fields: Any) -> Any:
+        item: Any = {"n": self.count, **fields}
+        self.changed[self.count] = item
         self.count += 1
         return item
 

@@ -47,21 +47,22 @@ class Adapter(ABC):
         self.base_url = checked_url(base_url or self._vendor_url).rstrip("/")
         self.origins = (_http.origin_of(self.base_url),)
         self.id = f"{self._format}:{self.base_url}"
+        self.destination = self.base_url
         self.stall = stall
         self.options = dict(options or {})
         self._host = urlsplit(self.base_url).hostname or ""
-        self._api_key = api_key
+        self.given_key = api_key
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}({self.name!r}, base_url={self.base_url!r})"
 
     async def stream(self, request: ModelRequest) -> AsyncGenerator[Delta | ModelResponse, None]:
-        key = self._key()
+        key = self.key()
         # A signature is good only for the model that made it, even behind the same address.
         maker = f"{self.id} {self.name}"
-        body = self._body(replace(request, messages=list(_replayed(request.messages, maker))))
+        body, reader = self.translate(request, maker)
         text = json.dumps(_with_options(body, self.options), ensure_ascii=False)
-        exchange = Exchange(self.base_url + self._path(), self._reader(), key)
+        exchange = Exchange(self.base_url + self._path(), reader, key)
         events = exchange.stream(self._headers(key), text.encode(errors="replace"), self.stall)
         async with aclosing(events):
             async for event in events:
@@ -72,9 +73,15 @@ class Adapter(ABC):
                     event = event.model_copy(update=update)
                 yield event
 
-    def _key(self) -> str:
-        key = self._api_key or ""
-        if self._api_key is None and self.origins[0] == _http.origin_of(self._vendor_url):
+    def translate(self, request: ModelRequest, maker: str) -> tuple[Json, Reader]:
+        """The request's body, and what reads the reply. `maker` gets its opaque data back."""
+        history = list(_replayed(request.messages, maker))
+        return self._body(replace(request, messages=history)), self._reader()
+
+    def key(self) -> str:
+        """The one that was given, or else the environment's."""
+        key = self.given_key or ""
+        if self.given_key is None and self.origins[0] == _http.origin_of(self._vendor_url):
             key = next(filter(None, map(os.environ.get, self._key_variables)), "")
             if not key:
                 remedy = (

@@ -1,10 +1,10 @@
 """Models that stand in for one another."""
 
 import time
-from collections.abc import AsyncGenerator, Callable
+from collections.abc import AsyncGenerator, Callable, Iterable
 from contextlib import aclosing
 
-from ..session import Delta, Model, ModelError, ModelRequest, ModelResponse
+from ..session import Delta, Model, ModelError, ModelRequest, ModelResponse, ModelSpec
 
 REST_SECONDS = 60
 
@@ -19,13 +19,16 @@ class Fallback:
     """
 
     def __init__(self, first: Model, *others: Model) -> None:
-        self.models = (first, *others)
-        self.id = " or ".join(dict.fromkeys(model.id for model in self.models))
-        self.origins = tuple(o for model in self.models for o in getattr(model, "origins", ()))
-        self._resting_until = [0.0] * len(self.models)
+        self.members = (first, *others)
+        specs = [ModelSpec.of(model) for model in self.members]
+        self.id = _either(spec.id for spec in specs)
+        self.name = _either(spec.name for spec in specs if spec.name)
+        self.destination = _either(spec.destination for spec in specs)
+        self.origins = tuple(origin for spec in specs for origin in spec.origins)
+        self._resting_until = [0.0] * len(self.members)
 
     def __repr__(self) -> str:
-        return f"Fallback({', '.join(map(repr, self.models))})"
+        return f"Fallback({', '.join(map(repr, self.members))})"
 
     def stream(self, request: ModelRequest) -> Stream:
         return self.in_turn(lambda model: model.stream(request))
@@ -35,11 +38,11 @@ class Fallback:
         now = time.monotonic()
         errors = []
         for index in sorted(
-            range(len(self.models)), key=lambda i: max(self._resting_until[i], now)
+            range(len(self.members)), key=lambda i: max(self._resting_until[i], now)
         ):
             shown = False
             try:
-                async with aclosing(attempt(self.models[index])) as events:
+                async with aclosing(attempt(self.members[index])) as events:
                     async for event in events:
                         shown = True
                         yield event
@@ -53,3 +56,7 @@ class Fallback:
                 errors.append(error)
         # Prefer an error that is worth a retry.
         raise min(errors, key=lambda error: error.kind not in ("rate", "overload", "network"))
+
+
+def _either(words: Iterable[str]) -> str:
+    return " or ".join(dict.fromkeys(words))

@@ -4,9 +4,8 @@ import re
 from collections.abc import AsyncGenerator, Callable, Sequence
 from contextlib import aclosing
 from contextvars import ContextVar
-from dataclasses import replace
 from os import PathLike, fspath
-from typing import Any
+from typing import Any, TypeVar, cast
 
 from .._search import plain_text
 from ..session import (
@@ -14,20 +13,20 @@ from ..session import (
     ModelError,
     ModelRequest,
     ModelResponse,
+    Part,
     Source,
     Text,
     Tokens,
     UserMessage,
 )
-from ._adapter import _replayed, present
+from ._adapter import present
 from ._openai_chat import OpenAIChat
-from ._search_answers import SearchAnswers, quote, remark_on
+from ._search_answers import SearchAnswers, as_delta, passages, quote
 
 DEFAULT_FILE = (
     "hf://unsloth/Qwen3-0.6B-GGUF@50968a4468ef4233ed78cd7c3de230dd1d61a56b/Qwen3-0.6B-Q4_K_M.gguf"
 )
-# Stands between the quoted passages and the model's own words. The widget splits there.
-WRITTEN_BY = "\n\n*Written by a small local model:*\n\n"
+WRITTEN_BY = Text(kind="local_follows", text="\n\n*Written by a small local model:*\n\n")
 
 # A slow processor reads about 20 characters of a prompt a second.
 PASSAGE_CHARS = 900
@@ -35,6 +34,7 @@ QUESTION_CHARS = 400
 ANSWER_TOKENS = 120
 _INSTRUCTIONS = "Answer the question in one or two sentences, using only the text."
 
+_Piece = TypeVar("_Piece", bound=Delta | Part)
 Engine = Callable[[dict[str, Any]], AsyncGenerator[dict[str, Any], None]]
 engine: ContextVar[Engine | None] = ContextVar("engine", default=None)
 """Set by the worker. `generate` in web/local-model/site.js says what it yields."""
@@ -50,6 +50,7 @@ class InBrowser(SearchAnswers):
     """
 
     provider = "wllama"
+    destination = "device"
 
     def __init__(
         self,
@@ -71,10 +72,7 @@ class InBrowser(SearchAnswers):
         self.free_tools = free_tools
         self.context = context or (4096 if free_tools else 2048)
         self.chat_template = chat_template
-
-    @property
-    def id(self) -> str:
-        return f"browser{'-tools' if self.free_tools else ''}:{self.name}"
+        self.id = f"browser{'-tools' if free_tools else ''}:{self.name}"
 
     def __repr__(self) -> str:
         return f"InBrowser({self.file!r})"
@@ -86,12 +84,14 @@ class InBrowser(SearchAnswers):
         self, request: ModelRequest, question: str, sources: Sequence[Source]
     ) -> AsyncGenerator[Delta | ModelResponse, None]:
         """The passages stand by themselves, whatever becomes of the model."""
-        text = remark_on(sources) + quote(sources)
-        yield Delta(text=text)
+        parts = passages(sources)
+        for part in parts:
+            yield as_delta(part)
+        response = ModelResponse(parts=tuple(parts), tokens=Tokens(input=0, output=0), cost=0)
         if sources[0].weak:  # A small model would make an answer up.
-            yield ModelResponse(parts=(Text(text=text),), tokens=Tokens(input=0, output=0), cost=0)
+            yield response
             return
-        response = ModelResponse(parts=(), cost=0)
+        words = ""
         limit = min(request.max_output_tokens or ANSWER_TOKENS, ANSWER_TOKENS)
         asked = ModelRequest(
             instructions=_INSTRUCTIONS,
@@ -104,34 +104,34 @@ class InBrowser(SearchAnswers):
                     if event.type == "response":
                         response = event
                     elif event.type == "text_delta":
-                        text += event.text
+                        words += event.text if event.kind == "local" else ""
                         yield event
-            text += "…" if response.finish == "length" else ""
+            words += "…" if response.finish == "length" else ""
+            parts += [WRITTEN_BY, Text(kind="local", text=words)] if words.strip() else []
         except _Absent:
-            response = response.model_copy(update={"tokens": Tokens(input=0, output=0)})
+            pass
         except ModelError as error:
-            text = f"{quote(sources)}\n\n*{error}*"
-        yield response.model_copy(update={"parts": (Text(text=text),), "finish": "stop"})
+            parts.append(Text(kind="quoted", text=f"\n\n*{error}*"))
+        yield response.model_copy(update={"parts": tuple(parts), "finish": "stop"})
 
     async def _complete(
-        self, request: ModelRequest, opening: str = ""
+        self, request: ModelRequest, *opening: Text
     ) -> AsyncGenerator[Delta | ModelResponse, None]:
         """`opening` is shown once the model is known to be there, long before its first word."""
         run = engine.get()
         if run is None:
             raise _Absent(f"{self.name} runs only in a browser. Try it with `pagehand serve`.")
         # llama.cpp speaks OpenAI's format, here without the HTTP.
-        wire = OpenAIChat(self.name, "http://localhost")
-        history = list(_replayed(request.messages, self.id))
-        body = present(**wire._body(replace(request, messages=history)))
-        body |= {"temperature": 0, "chat_template_kwargs": {"enable_thinking": False}}
+        body, reader = OpenAIChat(self.name, "http://localhost").translate(request, self.id)
+        body = present(**body, temperature=0, chat_template_kwargs={"enable_thinking": False})
         settings = present(n_ctx=self.context, chat_template=self.chat_template)
-        reader = wire._reader()
         is_there = False
         try:
             async with aclosing(run({"id": self.id, "settings": settings, "body": body})) as chunks:
                 async for chunk in chunks:
-                    deltas = reader.read(chunk) if is_there else [Delta(text=opening)]
+                    deltas = (
+                        map(_as_local, reader.read(chunk)) if is_there else map(as_delta, opening)
+                    )
                     is_there = True
                     for delta in deltas:
                         if delta.text:
@@ -144,7 +144,13 @@ class InBrowser(SearchAnswers):
             raise _Absent(f"{self.name} is not on this device yet. Download it, then try again.")
         if (response := reader.response()) is None:
             raise ModelError("request", "The local model broke off. Try again.")
-        yield response.model_copy(update={"provider": self.id, "model": self.name, "cost": 0.0})
+        known = {"provider": self.id, "model": self.name, "cost": 0.0}
+        yield response.model_copy(update={**known, "parts": tuple(map(_as_local, response.parts))})
+
+
+def _as_local(piece: _Piece) -> _Piece:
+    is_text = piece.type in ("text", "text_delta")
+    return cast(_Piece, piece.model_copy(update={"kind": "local"}) if is_text else piece)
 
 
 class _Absent(ModelError):
@@ -154,11 +160,11 @@ class _Absent(ModelError):
 
 def _prompt(question: str, sources: Sequence[Source]) -> str:
     """The best passage, and those after it that fit whole. The model sees only what is quoted."""
-    passages: list[str] = []
-    shown = quote(sources)
-    for source in (each for each in sources if quote([each]) in shown):
+    texts: list[str] = []
+    shown = quote(sources).text
+    for source in (each for each in sources if quote([each]).text in shown):
         passage = f"{source.title}\n{plain_text(source.excerpt)}"[:PASSAGE_CHARS]
-        if sum(map(len, passages)) + len(passage) <= PASSAGE_CHARS:
-            passages.append(passage)
-    text = "\n\n".join(passages)
+        if sum(map(len, texts)) + len(passage) <= PASSAGE_CHARS:
+            texts.append(passage)
+    text = "\n\n".join(texts)
     return f"Text:\n{text}\n\nQuestion: {question[:QUESTION_CHARS]}"

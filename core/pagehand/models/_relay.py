@@ -17,11 +17,12 @@ from ..session import (
     ModelError,
     ModelRequest,
     ModelResponse,
+    ModelSpec,
     Purpose,
 )
 from ..session._messages import Frozen
+from ..session._model import with_members
 from ._adapter import checked_url
-from ._fallback import Fallback
 from ._stream import Exchange, Reader
 
 # What a host decides for every `Relay` of the agent that it runs, children included.
@@ -69,15 +70,19 @@ class Relay:
 
     @property
     def id(self) -> str:
-        return f"relay:{self.url.rstrip('/')}"
+        return f"relay:{self.destination}"
+
+    @property
+    def destination(self) -> str:
+        return self.url.rstrip("/")
 
     @property
     def name(self) -> str:
-        return getattr(self.upstream, "name", "")
+        return ModelSpec.of(self.upstream).name if self.upstream else ""
 
     @property
     def provider(self) -> str | None:
-        return getattr(self.upstream, "provider", None)
+        return ModelSpec.of(self.upstream).provider if self.upstream else None
 
     @property
     def origins(self) -> tuple[str, ...]:
@@ -100,10 +105,8 @@ class Relay:
         return headers
 
 
-def relays_in(model: object) -> list[Relay]:
-    if isinstance(model, Fallback):
-        return [relay for choice in model.models for relay in relays_in(choice)]
-    return [model] if isinstance(model, Relay) else []
+def relays_in(*models: Model | str | None) -> list[Relay]:
+    return [model for model in with_members(*models) if isinstance(model, Relay)]
 
 
 def _body(request: ModelRequest) -> bytes:

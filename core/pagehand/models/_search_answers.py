@@ -5,10 +5,11 @@ import re
 from collections.abc import AsyncGenerator, Sequence
 from contextlib import aclosing, suppress
 from dataclasses import replace
+from itertools import takewhile
 from typing import TypeVar
 from urllib.parse import quote as quote_url
 
-from .._run.agent import Agent
+from .._agent import Agent
 from .._search import Hit, SearchError, current_site, is_small_talk
 from ..session import (
     Delta,
@@ -24,13 +25,17 @@ from ..session import (
     ToolResult,
     UserMessage,
 )
+from ..session._model import with_members
 from ..tools._site import READ_TOOL, SEARCH_TOOL, search_for, site_tools
 
-# The widget knows these, and says them in the page's language.
-NOTHING_FOUND = "Nothing found on this site for that question. Try other words."
-WEAK_MATCHES = "Nothing here matches well. These passages come closest:"
-BY_MEANING = "A search by meaning also found:"
-ASK_AWAY = "Ask a question about this site, and I will search it."
+NOTHING_FOUND = Text(
+    kind="nothing_found", text="Nothing found on this site for that question. Try other words."
+)
+WEAK_MATCHES = Text(
+    kind="weak_matches", text="Nothing here matches well. These passages come closest:\n\n"
+)
+BY_MEANING = Text(kind="by_meaning", text="A search by meaning also found:\n\n")
+ASK_AWAY = Text(kind="ask_away", text="Ask a question about this site, and I will search it.")
 _PASSAGES_QUOTED = 3
 _ABOUT_THIS_PAGE = r"(?i)\W*(what('?s| is)( on)?|summari[sz]e|explain) this page( about)?\W*"
 
@@ -40,17 +45,15 @@ Found = TypeVar("Found", Source, Hit)
 class SearchAnswers:
     """Not a language model: it calls the site search with the question, and quotes the result."""
 
-    @property
-    def id(self) -> str:
-        return "search"
+    id = "search"
 
     async def stream(self, request: ModelRequest) -> AsyncGenerator[Delta | ModelResponse, None]:
         asked, results = _last_question(request.messages)
         if request.purpose == "summary":
             yield _response()  # No answer depends on earlier ones, so they can simply be dropped.
         elif is_small_talk(asked.text):
-            yield Delta(text=ASK_AWAY)
-            yield _response(Text(text=ASK_AWAY))
+            yield as_delta(ASK_AWAY)
+            yield _response(ASK_AWAY)
         elif not results:
             yield _response(_call_for(asked, {spec.name for spec in request.tools}))
         elif results[-1].outcome not in ("ok", "retry"):
@@ -62,8 +65,8 @@ class SearchAnswers:
         elif await _meaning_adds_more(request):
             yield _response(_call_for(asked, {SEARCH_TOOL}))
         else:
-            yield Delta(text=NOTHING_FOUND)
-            yield _response(Text(text=NOTHING_FOUND))
+            yield as_delta(NOTHING_FOUND)
+            yield _response(NOTHING_FOUND)
 
     async def answer(
         self, request: ModelRequest, question: str, sources: Sequence[Source]
@@ -75,10 +78,11 @@ class SearchAnswers:
         asked, results = _last_question(request.messages)
         shown = {source.url for result in results[:-1] for source in _quoted(result.sources)}
         new = [source for source in _quoted(sources) if source.url not in shown]
-        text = f"{BY_MEANING}\n\n{quote(new)}" if shown else remark_on(sources) + quote(sources)
-        yield Delta(text=text)
+        parts = [BY_MEANING, quote(new)] if shown else passages(sources)
+        for part in parts:
+            yield as_delta(part)
         again = [_call_for(asked, {SEARCH_TOOL})] if await _meaning_adds_more(request) else []
-        yield _response(Text(text=text), *again)
+        yield _response(*parts, *again)
 
 
 async def _meaning_adds_more(request: ModelRequest) -> bool:
@@ -95,6 +99,10 @@ async def _meaning_adds_more(request: ModelRequest) -> bool:
     return False
 
 
+def as_delta(part: Text) -> Delta:
+    return Delta(text=part.text, kind=part.kind)
+
+
 def _response(*parts: Part) -> ModelResponse:
     return ModelResponse(parts=parts, tokens=Tokens(input=0, output=0), cost=0)
 
@@ -108,14 +116,13 @@ def _call_for(asked: UserMessage, tools: set[str]) -> ToolCall:
 
 
 def _last_question(messages: Sequence[Message]) -> tuple[UserMessage, list[ToolResult]]:
-    """What the visitor asked last, and the searches that have followed it."""
-    results: list[ToolResult] = []
-    for message in reversed(messages):
-        if message.role == "user" and not message.note:
-            return message, results
-        if message.role == "tool" and message.name in (SEARCH_TOOL, READ_TOOL):
-            results.insert(0, message)
-    return UserMessage(text=""), results
+    """What the visitor asked last, and the searches since then, or since "Try again"."""
+    backwards = messages[::-1]
+    asked = next((m for m in backwards if m.role == "user" and not m.note), UserMessage(text=""))
+    since = takewhile(lambda message: message.role != "user", backwards)
+    return asked, [m for m in since if m.role == "tool" and m.name in (SEARCH_TOOL, READ_TOOL)][
+        ::-1
+    ]
 
 
 def _quoted(found: Sequence[Found]) -> list[Found]:
@@ -125,18 +132,18 @@ def _quoted(found: Sequence[Found]) -> list[Found]:
     return list(first_of_each.values())[:_PASSAGES_QUOTED]
 
 
-def remark_on(sources: Sequence[Source]) -> str:
-    return f"{WEAK_MATCHES}\n\n" if sources[0].weak else ""
+def passages(sources: Sequence[Source]) -> list[Text]:
+    return [WEAK_MATCHES, quote(sources)] if sources[0].weak else [quote(sources)]
 
 
-def quote(sources: Sequence[Source]) -> str:
+def quote(sources: Sequence[Source]) -> Text:
     """The best passages, each under its link. The site's excerpts are Markdown already."""
     quotes = []
     for source in _quoted(sources):
         lines = re.split(r"\r\n?|\n", source.excerpt)
         link = f"**[{_escape(source.title)}]({quote_url(source.url, safe='%/:#?=@[]')})**"
         quotes.append("\n".join([link, "", *(f"> {line}" if line else ">" for line in lines)]))
-    return "\n\n".join(quotes)
+    return Text(kind="quoted", text="\n\n".join(quotes))
 
 
 def _escape(text: str) -> str:
@@ -157,5 +164,6 @@ def with_default_model(agent: Agent) -> Agent:
     """The agent as a host runs it: with search answers if it has no model, and their tools."""
     if agent.model is None:
         agent = replace(agent, model=SearchAnswers())
-    searches = any(isinstance(each, SearchAnswers) for each in (agent.model, *agent.inference))
+    models = with_members(agent.model, *agent.inference)
+    searches = any(isinstance(each, SearchAnswers) for each in models)
     return with_site_search(agent) if searches else agent

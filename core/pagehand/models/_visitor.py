@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from urllib.parse import urlsplit
 
 from .. import models
-from ..session import Model
+from ..session import Model, ModelSpec
 
 _LOOPBACK = ("localhost", "127.0.0.1")
 _LOCAL_PORTS = (11434, 8080, 1234, 8000)  # Ollama, llama.cpp, LM Studio, vLLM
@@ -20,13 +20,11 @@ _ORIGINS = {
 }
 
 
-def origins(inference: Iterable[str | Model]) -> list[str]:
+def visitor_origins(inference: Iterable[str | Model]) -> list[str]:
     """What a page may come to reach through the choices in `Agent(inference=...)`."""
     found: set[str] = set()
     for choice in inference:
-        found.update(
-            _ORIGINS[choice] if isinstance(choice, str) else getattr(choice, "origins", ())
-        )
+        found.update(_ORIGINS[choice] if isinstance(choice, str) else ModelSpec.of(choice).origins)
     return sorted(found)
 
 

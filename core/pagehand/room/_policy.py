@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol
 
-from .._run.agent import Agent
+from .._agent import Agent
+from ..session._history import clip
 from ..session._messages import Frozen, Unicode
-from ..session._transcript import clip
 
 _RECENT_TURNS, _TURN_CHARS = 10, 2_000
 

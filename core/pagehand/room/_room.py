@@ -11,12 +11,12 @@ from typing import Any, Generic, Literal, Protocol, Self, TypeVar
 
 from pydantic_core import to_json
 
-from .._run.agent import Agent
+from .._agent import Agent
 from .._run.events import RunError
 from ..conversation import Conversation, delete_chat
 from ..session import Choice, OutOfTurn, Question
+from ..session._history import clip
 from ..session._messages import Frozen
-from ..session._transcript import clip
 from ..store import Key, MemoryStore, SaveError, Store, Unreadable
 from ..store._journal import Journal, new_id
 from ._policy import RoundRobin, Turn, TurnPolicy, recap

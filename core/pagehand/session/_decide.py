@@ -53,7 +53,7 @@ def follow_up(state: State, run: Run, rules: RulesByRun) -> list[log.Entry]:
 
 
 def due_compaction(run: Run, rules: Rules) -> _compaction.Plan | None:
-    return _compaction.plan(run.transcript, rules.compaction, overflowed=run.must_shrink)
+    return _compaction.plan(run.history, rules.compaction, overflowed=run.must_shrink)
 
 
 def must_answer(run: Run, rules: RulesByRun) -> bool:
@@ -117,6 +117,7 @@ def cut_short(call: Call, why: str) -> tuple[Outcome, str]:
 
 def question(state: State, call: Call, arguments: str, digest: str | None) -> log.QuestionAsked:
     """Ask for approval of `digest` or, without one, what became of an interrupted call."""
+    was_approved = digest and call.digest and call.approved
     asked = log.Question(
         question_id=f"q{state.questions_asked + 1}",
         kind="interrupted" if digest is None else "approval",
@@ -124,6 +125,7 @@ def question(state: State, call: Call, arguments: str, digest: str | None) -> lo
         tool=call.request.name,
         arguments=arguments,
         agent=call.run.agent,
+        changed=("tool" if arguments == call.arguments else "arguments") if was_approved else None,
     )
     return log.QuestionAsked(run=call.run.id, question=asked, digest=digest)
 

@@ -1,16 +1,25 @@
 """The facts that a session records. Applying them in order gives its state.
 
-These are stored, so a change to any of them needs a new `VERSION` and a migration.
+These are stored, so any change but a new field with a default needs a new `VERSION` and a
+migration.
 """
 
 from typing import Annotated, Literal
 
 from pydantic import Field
 
-from ._messages import AssistantMessage, Frozen, ToolResult, Unicode, UserMessage
+from ._history import Cut
+from ._messages import (
+    AssistantMessage,
+    Frozen,
+    Text,
+    ToolResult,
+    Unicode,
+    UserMessage,
+    unless_default,
+)
 from ._model import ErrorKind, Purpose
 from ._rules import Recovery
-from ._transcript import Cut
 from ._usage import Usage
 
 VERSION = 1
@@ -39,6 +48,8 @@ class Question(Frozen):
     tool: str
     arguments: str
     agent: str
+    changed: Literal["arguments", "tool"] | None = unless_default(None)
+    """Why a call that was approved is asked about again."""
 
     @property
     def choices(self) -> tuple[Choice, ...]:
@@ -53,10 +64,13 @@ class Event(Frozen):
 
 
 class RunStarted(Event):
+    """A run that `resumes` takes up the last one's prompt, from where that failed."""
+
     type: Literal["run_started"] = "run_started"
     agent: str
     prompt: UserMessage
     parent_call: str | None = None
+    resumes: bool = unless_default(False)
 
 
 class RequestStarted(Event):
@@ -131,11 +145,15 @@ class ToolFinished(Event):
 
 
 class RunEnded(Event):
-    """Either `output`, as text or JSON text, or `failure` is set."""
+    """Either `output`, as text or JSON text, or `failure` is set.
+
+    `draft` is what had been shown of an answer that was then stopped or broke off.
+    """
 
     type: Literal["run_ended"] = "run_ended"
     output: str | None = None
     failure: Failure | None = None
+    draft: tuple[Text, ...] = unless_default(())
 
 
 Entry = Annotated[

@@ -1,6 +1,6 @@
 """Provider-neutral history. Only adapters know a wire format."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, JsonValue
 
@@ -9,6 +9,11 @@ class Frozen(BaseModel):
     """Immutable data whose validator is built on first use, which keeps imports quick."""
 
     model_config = ConfigDict(frozen=True, defer_build=True, extra="forbid")
+
+
+def unless_default(default: object) -> Any:
+    """A field that is written only where it says something."""
+    return Field(default=default, exclude_if=lambda value: value == default)
 
 
 def _without_lone_surrogates(value: object) -> object:
@@ -44,9 +49,23 @@ class Page(Frozen):
     title: Unicode = ""
 
 
+TextKind = Literal[
+    "written",  # a language model's words
+    "local",  # those of a small one on the visitor's device
+    "quoted",  # passages of the site
+    # Fixed sentences, which a host may say in its own words.
+    "nothing_found",
+    "weak_matches",
+    "by_meaning",
+    "ask_away",
+    "local_follows",
+]
+
+
 class Text(Frozen):
     type: Literal["text"] = "text"
     text: Unicode
+    kind: TextKind = unless_default("written")
     opaque: Opaque = None
 
 

@@ -1,10 +1,10 @@
 """What passes between a session and a model."""
 
 from collections.abc import AsyncGenerator, Sequence
-from dataclasses import dataclass
-from typing import Any, Literal, Protocol
+from dataclasses import dataclass, fields
+from typing import Any, Literal, Protocol, Self, runtime_checkable
 
-from ._messages import Frozen, Message, Part
+from ._messages import Frozen, Message, Part, TextKind, unless_default
 
 Purpose = Literal["answer", "summary"]
 
@@ -89,18 +89,16 @@ class Delta(Frozen):
 
     type: Literal["text_delta", "reasoning_delta"] = "text_delta"
     text: str
+    kind: TextKind = unless_default("written")
 
 
+@runtime_checkable
 class Model(Protocol):
-    """Inference.
-
-    Three attributes are optional: `origins`, which a browser build must let it reach, and
-    `name` and `provider`, which label traces.
-    """
+    """Inference. It may say more about itself, in attributes named as `ModelSpec`'s fields."""
 
     @property
     def id(self) -> str:
-        """Where a chat's text goes. It is stored, so it is stable and holds no credential."""
+        """What a chat remembers it by. It is stored, so it is stable and holds no credential."""
         ...
 
     def stream(self, request: ModelRequest) -> AsyncGenerator[Delta | ModelResponse, None]:
@@ -109,3 +107,42 @@ class Model(Protocol):
         The session decides on retries. Closing the generator aborts the request.
         """
         ...
+
+
+class ModelLabel(Frozen):
+    """What is stored of a model, and shown to a visitor."""
+
+    id: str
+    name: str = ""
+    destination: str = ""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class ModelSpec:
+    """What a model says about itself, with the defaults for what it leaves out."""
+
+    id: str
+    name: str = ""
+    """Tells models at one destination apart, and labels prices and traces."""
+    destination: str
+    """Where a chat's text goes: an address, "device" or "search". By default, the id."""
+    provider: str | None = None
+    origins: Sequence[str] = ()
+    """What a browser build must let it reach."""
+    members: Sequence[Model] = ()
+    """The models that it passes requests to."""
+
+    @classmethod
+    def of(cls, model: Model) -> Self:
+        said = {f.name: value for f in fields(cls) if (value := getattr(model, f.name, None))}
+        return cls(**{"id": model.id, "destination": model.id, **said})
+
+    @property
+    def label(self) -> ModelLabel:
+        return ModelLabel(id=self.id, name=self.name, destination=self.destination)
+
+
+def with_members(*models: Model | str | None) -> list[Model]:
+    """The models among these, each followed by its members at any depth."""
+    found = [model for model in models if isinstance(model, Model)]
+    return [m for model in found for m in (model, *with_members(*ModelSpec.of(model).members))]

@@ -6,9 +6,11 @@ Each input is checked before anything is recorded, so one that raises changes no
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import groupby
 
 from . import _decide as decide
 from . import _log as log
+from ._history import Cut, check_history, clip, size
 from ._messages import (
     AssistantMessage,
     Frozen,
@@ -17,6 +19,8 @@ from ._messages import (
     Page,
     Part,
     Source,
+    Text,
+    TextKind,
     ToolCall,
     ToolResult,
     UserMessage,
@@ -24,7 +28,6 @@ from ._messages import (
 from ._model import ModelError, ModelResponse, Purpose, Tokens
 from ._rules import Rules
 from ._state import Call, Run, State
-from ._transcript import Cut, check_history, clip, size
 from ._usage import CHARS_PER_TOKEN, Usage, response_usage
 
 # Nine letters and digits: the one form of call id that every provider accepts.
@@ -97,7 +100,8 @@ class Session:
         self.log: list[log.Entry] = []
         self._rules = {"": rules or Rules()}
         self._state = State()
-        self._state.transcript.extend(history)
+        self._draft: list[tuple[TextKind, str]] = []
+        self._state.history.extend(history)
         ids = (_CALL_ID.fullmatch(each.call_id) for each in history if each.role == "tool")
         self._state.calls_made = max((int(match[1]) for match in ids if match), default=0)
 
@@ -105,14 +109,15 @@ class Session:
     def restore(cls, rules: Rules, snapshot: Snapshot) -> "Session":
         session = cls(rules, snapshot.history)
         state = session._state
-        state.transcript.compact(snapshot.cut)
+        state.history.compact(snapshot.cut)
         state.earlier_usage = snapshot.usage
         state.calls_made, state.questions_asked = snapshot.calls_made, snapshot.questions_asked
         return session
 
     def replay(self, entries: Iterable[log.Entry]) -> None:
         """Apply stored entries, deciding nothing. Call `recover` before doing their work."""
-        for entry in entries:
+        for given in entries:
+            entry = self._with_draft(given) if self._draft and not given.run else given
             try:
                 self._state.apply(entry)
             except KeyError as error:
@@ -123,7 +128,7 @@ class Session:
 
     @property
     def history(self) -> list[Message]:
-        return list(self._state.transcript.history)
+        return list(self._state.history.messages)
 
     @property
     def usage(self) -> Usage:
@@ -140,6 +145,12 @@ class Session:
             if call.question and not any(r.parent and r.parent.question for r in call.run.lineage())
         ]
 
+    @property
+    def acting(self) -> bool:
+        """Whether ending the run now would cut an effect short, or drop one that is approved."""
+        calls = self._state.open_calls.values()
+        return any(call.approved or (call.running and call.recovery == "ask") for call in calls)
+
     def active(self, run: str = "") -> bool:
         return run in self._state.active
 
@@ -151,7 +162,7 @@ class Session:
     def progress(self, run: str = "") -> Progress:
         state = self._state.runs[run]
         output, failure = (state.ended.output, state.ended.failure) if state.ended else (None, None)
-        return Progress(list(state.transcript.history), state.usage, output, failure)
+        return Progress(list(state.history.messages), state.usage, output, failure)
 
     def pending(self, run: str = "") -> list[Work]:
         """The run's work that is admitted and not yet started. Ask again after each input."""
@@ -165,7 +176,7 @@ class Session:
             retold = [UserMessage(text=compaction.to_summarise)]
             return [CallModel(run, retold, "summary", delay=delay)]
         final = decide.must_answer(state, self._rules)
-        messages = tuple(state.transcript.context)
+        messages = tuple(state.history.context)
         return [CallModel(run, messages, "answer", final, delay, state.compacted)]
 
     def pending_for(self, call_id: str) -> RunTool | log.Question | None:
@@ -179,8 +190,8 @@ class Session:
         self._require_idle()
         state = self._state
         return Snapshot(
-            history=state.transcript.history,
-            cut=state.transcript.cut,
+            history=state.history.messages,
+            cut=state.history.cut,
             usage=self.usage,
             calls_made=state.calls_made,
             questions_asked=state.questions_asked,
@@ -194,6 +205,17 @@ class Session:
         message = check_prompt(prompt, page, rules)
         self._rules = {"": rules}
         self._record([log.RunStarted(agent=rules.agent, prompt=message)])
+
+    def retry(self) -> None:
+        """Run the last prompt on from its saved results, after a run that gave no answer."""
+        self._require_idle()
+        rules, history = self._rules[""], self._state.history
+        if len(history.messages) < 2:
+            raise OutOfTurn("No run has ended, so there is nothing to try again. Submit a prompt.")
+        self._rules = {"": rules}
+        prompt = history.messages[history.turns[-1]]
+        assert prompt.role == "user"
+        self._record([log.RunStarted(agent=rules.agent, prompt=prompt, resumes=True)])
 
     def delegate(self, call_id: str, rules: Rules, prompt: str) -> str:
         """Start a child of a running call, or take up the one from before an interruption."""
@@ -228,6 +250,10 @@ class Session:
             raise OutOfTurn(f"No model request is pending. {self._expected(run)}")
         self._record([log.RequestStarted(run=run, purpose=work[0].purpose, final=work[0].final)])
 
+    def show(self, text: str, kind: TextKind = "written") -> None:
+        """A person has seen this delta. If no response follows, the history keeps what they saw."""
+        self._draft.append((kind, text))
+
     def respond(self, response: ModelResponse, run: str = "") -> None:
         if sum(part.type == "tool_call" for part in response.parts) > _CALLS_PER_RESPONSE:
             problem = f"The model made over {_CALLS_PER_RESPONSE} tool calls at once. Ask again."
@@ -238,7 +264,7 @@ class Session:
         answering = state.requesting == "answer"
         compaction = None if answering else decide.due_compaction(state, rules)
         message = AssistantMessage(parts=self._usable_parts(response), provider=response.provider)
-        sent = len(compaction.to_summarise) if compaction else state.transcript.chars
+        sent = len(compaction.to_summarise) if compaction else state.history.chars
         tokens = response.tokens or Tokens(
             input=-(-(sent + len(rules.instructions)) // CHARS_PER_TOKEN),
             output=-(-size(message) // CHARS_PER_TOKEN),
@@ -381,6 +407,16 @@ class Session:
                 if not follow_up:
                     break
                 self.replay(follow_up)
+
+    def _with_draft(self, entry: log.Entry) -> log.Entry:
+        if entry.type == "request_failed" and entry.retry_in is None:
+            return entry
+        pieces, self._draft = self._draft, []
+        if entry.type != "run_ended":
+            return entry
+        runs = groupby(pieces, lambda piece: piece[0])
+        draft = tuple(Text(kind=kind, text="".join(text for _, text in run)) for kind, run in runs)
+        return entry.model_copy(update={"draft": draft})
 
     def _usable_parts(self, response: ModelResponse) -> tuple[Part, ...]:
         """The parts, with ids of our own. An unfinished response keeps only its text."""

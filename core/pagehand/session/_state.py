@@ -12,10 +12,10 @@ from functools import cached_property
 from pydantic_core import from_json
 
 from . import _log as log
+from ._history import History, note
 from ._messages import ToolCall, ToolResult, UserMessage
 from ._model import Purpose
 from ._rules import Recovery
-from ._transcript import Transcript, note
 from ._usage import Usage
 
 
@@ -62,7 +62,7 @@ class Run:
     id: str
     agent: str
     prompt: UserMessage
-    transcript: Transcript
+    history: History
     parent: Call | None = field(default=None, compare=False, repr=False)
     usage: Usage = field(default_factory=Usage)
     ended: log.RunEnded | None = None
@@ -107,7 +107,7 @@ class Run:
 
 @dataclass
 class State:
-    transcript: Transcript = field(default_factory=Transcript)
+    history: History = field(default_factory=History)
     earlier_usage: Usage = field(default_factory=Usage)
     calls_made: int = 0
     questions_asked: int = 0
@@ -135,11 +135,11 @@ class State:
                 run.failed, run.requesting = entry, None
             case "answer_rejected":
                 self._close_turn(run, "[No answer.]")
-                run.transcript.extend([UserMessage(text=entry.correction, note=True)])
+                run.history.extend([UserMessage(text=entry.correction, note=True)])
                 run.reply = None
                 run.rejections += 1
             case "compacted":
-                run.transcript.compact(entry.cut)
+                run.history.compact(entry.cut)
                 run.shrunk |= run.must_shrink
                 run.failed, run.must_shrink, run.compacted = None, False, True
             case "question_asked":
@@ -168,6 +168,8 @@ class State:
                 self._finish(run, entry)
             case "run_ended":
                 why = f"[No answer: {entry.failure.cause}]" if entry.failure else "[Answered.]"
+                if entry.failure and (read := "".join(part.text for part in entry.draft)).strip():
+                    why = f"{read}\n\n[Cut off here: {entry.failure.cause}]"
                 self._close_turn(run, why)
                 run.ended, run.requesting = entry, None
                 del self.active[run.id]
@@ -178,13 +180,18 @@ class State:
                 raise KeyError("a run is already active")
             if self.runs:
                 self.earlier_usage += self.runs[""].usage
-            run = Run(entry.run, entry.agent, entry.prompt, self.transcript)
+            run = Run(entry.run, entry.agent, entry.prompt, self.history)
             self.runs = {}
         else:
             parent = self.open_calls[entry.parent_call]
-            run = Run(entry.run, entry.agent, entry.prompt, Transcript(), parent)
+            run = Run(entry.run, entry.agent, entry.prompt, History(), parent)
             parent.children.append(run)
-        run.transcript.extend([entry.prompt])
+        if not entry.resumes:
+            run.history.extend([entry.prompt])
+        elif len(run.history.messages) < 2:
+            raise KeyError("there is no run to resume")
+        else:
+            run.history.reopen()
         self.runs[run.id] = self.active[run.id] = run
 
     def _receive(self, run: Run, entry: log.ResponseReceived) -> None:
@@ -194,7 +201,7 @@ class State:
             return
         run.shrunk = False
         if entry.message:
-            run.transcript.extend([entry.message])
+            run.history.extend([entry.message])
             run.calls = [Call(call, call.arguments, run) for call in entry.message.calls]
             self.open_calls.update({call.request.call_id: call for call in run.calls})
             self.calls_made += len(run.calls)
@@ -209,11 +216,11 @@ class State:
             # Call order, whatever order they finished in, so that replay builds the same request.
             for each in run.calls:
                 assert each.result is not None
-                run.transcript.extend([each.result])
+                run.history.extend([each.result])
                 run.results_seen.setdefault(each.signature, Counter())[each.result.text] += 1
 
     @staticmethod
     def _close_turn(run: Run, text: str) -> None:
         # Several providers refuse a user message that does not follow an assistant's.
-        if run.transcript.history[-1].role != "assistant":
-            run.transcript.extend([note(text)])
+        if run.history.messages[-1].role != "assistant":
+            run.history.extend([note(text)])

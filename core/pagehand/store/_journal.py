@@ -1,7 +1,7 @@
 """One writer's place in a stored log: its lock, its position, and the save not yet confirmed.
 
-A record is `{"version", "position", "id", "events"}`. The random id tells a writer whether a
-record is its own, and a reader whether the log was deleted and begun again.
+A record is `{"version", "position", "id", "updated", "events"}`. The random id tells a writer
+whether a record is its own, and a reader whether the log was deleted and begun again.
 """
 
 import asyncio
@@ -41,6 +41,8 @@ class Journal:
     def __init__(self, store: Store, key: Key) -> None:
         self.store, self.key = store, key
         self.position, self.last_id = 0, ""
+        self.updated: float | None = None
+        """As the latest record that was read or staged gives it."""
         self.unconfirmed: Commit | None = None
         self._unconfirmed_id = ""
         self._release: Callable[[], None] | None = None
@@ -64,6 +66,8 @@ class Journal:
         start = max(self.position - 1, 0)
         texts = await self.store.load(self.key, start)
         records = [self._parse(text, position) for position, text in enumerate(texts, start)]
+        if records and isinstance(updated := records[-1].get("updated"), float):
+            self.updated = updated
         if self.position and (not records or records.pop(0)["id"] != self.last_id):
             self.position, self.last_id = 0, ""
             return False, (await self.read())[1]
@@ -78,6 +82,7 @@ class Journal:
             "version": VERSION,
             "position": self.position,
             "id": self._unconfirmed_id,
+            "updated": self.updated,
             "events": events,
         }
         self.unconfirmed = Commit(

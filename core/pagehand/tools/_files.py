@@ -6,7 +6,7 @@ from typing import Annotated
 
 from pydantic import Field
 
-from .._agent.tool import Retry, ToolError
+from .._definition.tool import Retry, ToolError
 
 MAX_FILE_BYTES = 2_000_000
 PIECE_CHARS = 16_000  # Below the default `Limits.result_chars`, so that nothing is cut twice.

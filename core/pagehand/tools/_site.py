@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from os import PathLike
 from pathlib import Path
 
-from .._agent.context import Context
-from .._agent.function_tool import tool
-from .._agent.tool import Cited, Retry, Tool, ToolError
+from .._definition.context import Context
+from .._definition.function_tool import tool
+from .._definition.tool import Cited, Retry, Tool, ToolError
 from .._search import Hit, SearchError, Site, current_site
 from ..session import Message, Page, Source
 

@@ -77,8 +77,8 @@ def run(args: argparse.Namespace) -> int:
 
 def _agent(file: Path | None, args: argparse.Namespace) -> Agent:
     from pagehand import Agent
-    from pagehand._search import use_site
-    from pagehand.models._search_answers import with_default_model
+    from pagehand.hosting import with_default_model
+    from pagehand.indexing import use_site
     from pagehand_native.index import open_site
     from pagehand_native.workspace import workspace_tools
 

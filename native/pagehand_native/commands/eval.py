@@ -31,7 +31,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     import asyncio
 
-    from pagehand._search import SearchError
+    from pagehand.indexing import SearchError
 
     from ..index import open_site
     from ..index.evaluation import ask, read_questions, totals

@@ -19,7 +19,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     import asyncio
 
-    from pagehand._search import SearchError, plain_text
+    from pagehand.indexing import SearchError, plain_text
 
     from ..index import open_site, whole_page
     from ..reading import unread_text

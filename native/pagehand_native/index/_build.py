@@ -9,7 +9,7 @@ from pathlib import Path
 from rich.console import Console
 from rich.progress import Progress
 
-from pagehand._search import Edition, Hit, Site
+from pagehand.indexing import Edition, Hit, Site
 
 from ..errors import UserError
 from ..reading import Omissions, find_pages, read_pages

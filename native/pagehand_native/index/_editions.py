@@ -9,7 +9,7 @@ from pathlib import Path
 
 from pathspec import GitIgnoreSpec
 
-from pagehand._search import Edition
+from pagehand.indexing import Edition
 
 from ..errors import UserError
 from ._languages import NAMES

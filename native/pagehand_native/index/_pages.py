@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from urllib.parse import unquote
 
-from pagehand._search import plain_text
+from pagehand.indexing import plain_text
 
 from .. import reading
 from ._languages import language_of

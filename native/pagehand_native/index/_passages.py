@@ -10,7 +10,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from pagehand._search import Passage, plain_text
+from pagehand.indexing import Passage, plain_text
 
 from ..reading import Block, escape, without_marker
 

@@ -7,7 +7,7 @@ from itertools import chain, count
 
 import Stemmer
 
-from pagehand._search._words import LONGEST_WORD, fold, symbol_key, tokens
+from pagehand.indexing import LONGEST_WORD, fold, symbol_key, tokens
 
 from ._languages import STOP_WORDS
 

@@ -13,9 +13,15 @@ from pathlib import Path
 
 from pydantic_core import to_json
 
-from pagehand._search import Edition
-from pagehand._search._index import TITLE_WEIGHT, VERSION, WEIGHT_OF_ONE_USE, Meta
-from pagehand._search._words import is_unspaced, name_key
+from pagehand.indexing import (
+    TITLE_WEIGHT,
+    VERSION,
+    WEIGHT_OF_ONE_USE,
+    Edition,
+    Meta,
+    is_unspaced,
+    name_key,
+)
 
 from ._languages import FILLER_WORDS
 from ._pages import Page

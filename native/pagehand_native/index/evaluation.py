@@ -7,7 +7,7 @@ from pathlib import Path
 
 from pydantic import BaseModel, ValidationError
 
-from pagehand._search import Site
+from pagehand.indexing import Site
 
 from ..errors import UserError
 

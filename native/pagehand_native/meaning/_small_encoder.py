@@ -6,7 +6,7 @@ import zlib
 import numpy as np
 import onnx
 
-from pagehand._search._encoder import PIECES_A_FILE
+from pagehand.indexing import PIECES_A_FILE
 
 from ._matrices import Floats, matrix, packed
 from ._model import NETWORK, TOKENIZER, model_file

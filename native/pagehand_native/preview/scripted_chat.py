@@ -16,9 +16,9 @@ from starlette.responses import StreamingResponse
 from starlette.types import Receive, Scope, Send
 
 from pagehand import Agent
-from pagehand.models._relay import RelayFailure, RelayRequest
+from pagehand.hosting import RelayFailure, RelayRequest, Reply
 from pagehand.session import ModelError
-from pagehand.testing._scripted import Reply, ScriptedModel
+from pagehand.testing import ScriptedModel
 from pagehand_native.agent_file import load_agent
 from pagehand_native.preview.server import Preview
 from pagehand_native.site import build_site

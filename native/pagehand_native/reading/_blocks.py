@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from enum import Enum
 from typing import Literal
 
-from pagehand._search import plain_text
+from pagehand.indexing import plain_text
 
 LINE_BREAK = "\0"  # No parsed text has this character.
 LINK = re.compile(r"\[(?<![\\!]\[)((?:[^\\\[\]]++|\\.|!\[[^\]]*\]\([^)]*\))*+)\]\(([^\s()]*)\)")

@@ -6,7 +6,7 @@ from urllib.parse import unquote
 
 from turbohtml import Element
 
-from pagehand._search import plain_text
+from pagehand.indexing import plain_text
 
 from ._addresses import Addresses
 from ._blocks import LINK, Block, Kind, Place, code_span, escape, fenced, one_line, seen

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 from itertools import pairwise
 
-from pagehand._search import plain_text
+from pagehand.indexing import plain_text
 
 from ._blocks import LINK, Block, Place, link_share
 from ._content import Content

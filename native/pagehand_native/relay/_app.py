@@ -18,7 +18,7 @@ from starlette.responses import PlainTextResponse, Response
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from pagehand import Agent
-from pagehand._http import origin_of
+from pagehand.hosting import origin_of
 from pagehand.session import ModelError, ModelResponse
 
 from ._admission import Admission, RelayLimits, Visitors, log

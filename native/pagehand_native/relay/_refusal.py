@@ -1,6 +1,6 @@
 """How the relay says no."""
 
-from pagehand.models._relay import RelayFailure
+from pagehand.hosting import RelayFailure
 from pagehand.session import ErrorKind
 
 

@@ -8,7 +8,7 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
 from starlette.types import Send
 
-from pagehand.models._fallback import Stream
+from pagehand.hosting import Stream
 from pagehand.session import ModelError, ModelResponse
 
 from ._refusal import Refusal

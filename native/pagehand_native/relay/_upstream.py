@@ -1,20 +1,25 @@
 """From what a page asked for to the upstream's events, with all else taken from the agent file."""
 
 import json
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from contextlib import aclosing
 from dataclasses import replace
 from typing import Any
 
 from pydantic import ValidationError
 
-from pagehand._agent.definition import Definition
-from pagehand.models._adapter import Adapter
-from pagehand.models._errors import ProviderError
-from pagehand.models._fallback import Fallback, Stream
-from pagehand.models._relay import RelayRequest, relays_in
+from pagehand import Agent
+from pagehand.hosting import (
+    Adapter,
+    ProviderError,
+    RelayRequest,
+    Stream,
+    check_history,
+    relays_in,
+    with_members,
+)
+from pagehand.models import Fallback
 from pagehand.session import ErrorKind, Model, ModelError, ModelRequest
-from pagehand.session._transcript import check_history
 
 from ._admission import Reservation, log
 from ._refusal import Refusal
@@ -36,8 +41,8 @@ _FOR_VISITORS: dict[ErrorKind, str] = {
 class Declared:
     """The agents of a file that use a relay, each with its upstream."""
 
-    def __init__(self, root: Definition[Any]) -> None:
-        self._agents: dict[str, tuple[Definition[Any], Model, int]] = {}
+    def __init__(self, root: Agent[Any]) -> None:
+        self._agents: dict[str, tuple[Agent[Any], Model, int]] = {}
         self._declare(root, [root.model, *root.inference], [])
         if not self._agents:
             raise ValueError(
@@ -45,11 +50,13 @@ class Declared:
                 'Relay("https://ask.example.org", upstream=OpenAIChat("gpt-5-mini")).'
             )
 
-    def _declare(self, agent: Definition[Any], models: list[object], caps: list[int]) -> None:
+    def _declare(
+        self, agent: Agent[Any], models: Sequence[Model | str | None], caps: list[int]
+    ) -> None:
         """A child takes its parent's model unless it has one, and can only lower the output cap."""
         if agent.limits.output_tokens:
             caps = [*caps, agent.limits.output_tokens]
-        upstreams = [relay.upstream for model in models for relay in relays_in(model)]
+        upstreams = [relay.upstream for relay in relays_in(*models)]
         if len(distinct := {id(model): model for model in upstreams if model}) > 1:
             raise ValueError(
                 f"The relay cannot choose among the upstreams of agent {agent.name!r}. "
@@ -85,12 +92,9 @@ class Declared:
 
 def _warn_of_missing_keys(model: Model) -> None:
     """At the start, so that the owner finds out before a visitor does."""
-    if isinstance(model, Fallback):
-        for choice in model.models:
-            _warn_of_missing_keys(choice)
-    elif isinstance(model, Adapter):
+    for adapter in (each for each in with_members(model) if isinstance(each, Adapter)):
         try:
-            model._key()
+            adapter.key()
         except ModelError as error:
             log.warning("%s", error)
 

@@ -10,7 +10,7 @@ import zlib
 from itertools import pairwise
 from pathlib import Path
 
-from pagehand._search import Passage, plain_text
+from pagehand.indexing import Passage, plain_text
 from pagehand_native.errors import UserError
 
 SHORTEST_KEY = 16

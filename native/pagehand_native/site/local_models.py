@@ -12,9 +12,9 @@ from urllib.parse import quote
 import httpx
 
 from pagehand import Agent
-from pagehand._http import origin_of
-from pagehand.models import Fallback
-from pagehand.models._in_browser import DEFAULT_FILE, InBrowser
+from pagehand.hosting import DEFAULT_FILE, origin_of, with_members
+from pagehand.models import InBrowser
+from pagehand.session import Model
 from pagehand_native.errors import UserError
 
 FOLDER = "models/"
@@ -52,14 +52,8 @@ def declared_models(agent: Agent[Any]) -> list[Declared]:
     return list(found.values())
 
 
-def _within(models: Iterable[object]) -> list[InBrowser]:
-    found = []
-    for model in models:
-        if isinstance(model, Fallback):
-            found += _within(model.models)
-        elif isinstance(model, InBrowser):
-            found.append(model)
-    return found
+def _within(models: Iterable[Model | str | None]) -> list[InBrowser]:
+    return [model for model in with_members(*models) if isinstance(model, InBrowser)]
 
 
 def pack_models(models: list[Declared], agent_folder: Path, out: Path) -> Json:

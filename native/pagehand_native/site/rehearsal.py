@@ -14,12 +14,15 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from pagehand import Agent
-from pagehand._agent.function_tool import FunctionTool
-from pagehand.models import _visitor
-from pagehand.models._adapter import Adapter
-from pagehand.models._relay import relays_in
-from pagehand.models._search_answers import with_default_model
-from pagehand.tools._site import SEARCH_TOOL
+from pagehand.hosting import (
+    SEARCH_TOOL,
+    Adapter,
+    FunctionTool,
+    relays_in,
+    visitor_origins,
+    with_default_model,
+)
+from pagehand.session import ModelSpec
 from pagehand_native.agent_file import load_agent
 from pagehand_native.errors import UserError
 from pagehand_native.site.keys import SHORTEST_KEY, USE_A_RELAY, key_error
@@ -40,7 +43,7 @@ class AgentFacts:
 
     name: str
     origins: list[str]
-    inference: list[str]
+    inference: list[str | dict[str, str]]
     relayed: bool
     searches: bool
     local_models: list[Declared]
@@ -97,9 +100,12 @@ def _facts(agent_file: str) -> AgentFacts:
     hosted = with_default_model(agent)
     return AgentFacts(
         name=agent.name,
-        origins=sorted({*agent.reachable_origins(), *_visitor.origins(agent.inference)}),
-        inference=[each if isinstance(each, str) else each.id for each in agent.inference],
-        relayed=any(map(relays_in, models)),
+        origins=sorted({*agent.reachable_origins(), *visitor_origins(agent.inference)}),
+        inference=[
+            each if isinstance(each, str) else ModelSpec.of(each).label.model_dump()
+            for each in agent.inference
+        ],
+        relayed=bool(relays_in(*models)),
         searches=any(SEARCH_TOOL in each.tools_by_name for each in hosted.family().values()),
         local_models=declared_models(agent),
     )
@@ -125,7 +131,7 @@ def _refuse_adapter_keys(agent_file: str) -> None:
     """A key of any shape, however it was put together. Here it can only come from shipped files."""
     for adapter in gc.get_objects():  # Wherever it is held: an upstream, a child, a closure.
         if Adapter in type(adapter).__mro__:
-            key, host = adapter._api_key or "", urlsplit(adapter.base_url).hostname
+            key, host = adapter.given_key or "", urlsplit(adapter.base_url).hostname
             if len(key) >= SHORTEST_KEY and host not in ("localhost", "127.0.0.1"):
                 raise key_error(key.encode(), f"In {agent_file}, {adapter!r}", USE_A_RELAY)
 

@@ -13,7 +13,7 @@ from rich.console import Console
 
 from pagehand import Agent, RunError
 from pagehand.conversation import Conversation, Head, LocalPubSub, QueueFull
-from pagehand.models._relay import direct
+from pagehand.hosting import direct
 from pagehand.session import Choice, Question
 from pagehand.store import Busy, Key, SaveError, Store
 from pagehand_native.errors import UserError
@@ -172,6 +172,8 @@ class Terminal:
     async def _ask(self, question: Question) -> Choice:
         if question.kind == "approval":
             heading, asked = f"{question.agent} wants to call {question.tool} with", "Approve?"
+            if question.changed:
+                heading = f"The {question.changed} changed since you approved. {heading}"
         else:
             heading = f"This call of {question.tool} was interrupted, and may have taken effect:"
             asked = "What became of it?"

@@ -1,7 +1,7 @@
 """Shows a conversation. What is confirmed is printed once, and a draft is redrawn below it."""
 
 import logging
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
@@ -58,12 +58,12 @@ class Screen(logging.Handler):
             if item["kind"] != "user":  # The prompt is on the screen as it was typed.
                 self.show_item(item)
 
-    def show_item(self, item: dict[str, Any]) -> None:
+    def show_item(self, item: Mapping[str, Any]) -> None:
         match item:
             case {"kind": "user", "text": text}:
                 self.say(f"> {text}", "bold")
             case {"kind": "assistant", "text": text} if self._answers and text.strip():
-                if item["model"] == "search":
+                if any(span["kind"] == "quoted" for span in item.get("spans", ())):
                     self.say("Search results")
                 self._show_answer(text)
             case {"kind": "tool", "state": "running"}:
@@ -96,6 +96,6 @@ class Screen(logging.Handler):
         self.console.print(Answer(text))
         self.console.print()
 
-    def _show_step(self, item: dict[str, Any], text: str, style: str) -> None:
+    def _show_step(self, item: Mapping[str, Any], text: str, style: str) -> None:
         line = "  " * item["depth"] + harmless(" ".join(text[:1000].split()))
         self.console.print(Text(line, style), no_wrap=True, overflow="ellipsis")

@@ -12,7 +12,7 @@ from pathspec import GitIgnoreSpec
 from pydantic import Field
 
 from pagehand import Retry, Tool, ToolError, tool
-from pagehand.tools._files import (
+from pagehand.hosting import (
     MAX_FILE_BYTES,
     Ordinal,
     check_size,

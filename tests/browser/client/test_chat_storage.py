@@ -61,7 +61,7 @@ async def main():
 
 def test_updates_reach_another_pubsub_and_no_proxy_is_left_behind(rig):
     code = """
-from pagehand._run.events import DeltaReceived
+from pagehand.events import DeltaReceived
 from pagehand.conversation import Update
 from pagehand.store import Commit, Key
 
@@ -167,10 +167,35 @@ def test_full_storage_holds_the_run_until_the_visitor_retries_or_goes_on(rig):
     tab.call("continueUnsaved")
     assert lines(tab.at_rest())[-2:] == ["3", "Three."]
     assert tab.ask("4")[-2:] == ["4", "Four."]
-    assert follower.until("state.items.at(-1).text === 'Four.'")["saving"]["status"] == "off"
+    assert tab.state["saving"]["status"] == "off"
+    assert [chat["head"]["position"] for chat in tab.call("list")] == [
+        tab.state["head"]["position"]
+    ]
+    assert lines(follower.until("state.saving.status === 'ok' && !state.busy"))[-1] == "Two."
     assert stored(tab) == before
-    tab.page.close()
-    assert lines(follower.until("state.saving.status === 'ok'"))[-1] == "Two."
+
+
+@pytest.mark.parametrize("notes", ["kept", "refused"])
+def test_a_call_runs_in_the_unsaved_copy_or_not_at_all_and_never_twice(rig, notes):
+    gate = Gate()
+    rig.model.script([gate, Call("order", {"name": "a"})], "Ordered.", "Again.")
+    tab = rig.tab()
+    tab.call("send", "Order")
+    tab.wait_for(gate.reached)
+    tab.page.workers[0].evaluate(FILL)
+    gate.set()
+    tab.until("state.saving.status === 'failed'")
+    if notes == "refused":
+        tab.page.evaluate("void (Storage.prototype.setItem = () => { throw new Error(); })")
+    tab.call("continueUnsaved")
+    copy = lines(tab.at_rest())
+    tab.reload()
+    saved = lines(tab.at_rest())
+    if notes == "kept":
+        assert (copy, saved) == (["Order", "order:ok", "Ordered."], ["Order", "ending:cancelled"])
+        assert rig.effects.counts == {"a": 1}
+    else:
+        assert (copy[-1], rig.effects.counts) == ("ending:cancelled", {})
 
 
 def test_an_answer_that_the_real_quota_has_no_room_for_is_not_lost(rig, context):

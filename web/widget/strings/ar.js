@@ -52,6 +52,8 @@ const strings = {
 
   approval: "هل تسمح بتشغيل {tool}؟",
   approvalDetail: "سيعمل مرة واحدة بهذه المعطيات تمامًا.",
+  argumentsChanged: "تغيّرت الوسائط منذ أن سمحت بها.",
+  toolChanged: "تغيّرت الأداة منذ أن سمحت بها.",
   hiddenCharacters: "تظهر المحارف غير المرئية رموزًا مميّزة.",
   approve: "موافقة",
   deny: "رفض",

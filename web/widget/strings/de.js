@@ -52,6 +52,8 @@ const strings = {
 
   approval: "{tool} ausführen?",
   approvalDetail: "Es läuft einmal, mit genau diesen Argumenten.",
+  argumentsChanged: "Die Argumente haben sich seit Ihrer Zustimmung geändert.",
+  toolChanged: "Das Werkzeug hat sich seit Ihrer Zustimmung geändert.",
   hiddenCharacters: "Unsichtbare Zeichen erscheinen als markierte Codes.",
   approve: "Erlauben",
   deny: "Ablehnen",

@@ -53,6 +53,8 @@ export default {
 
   approval: "Allow {tool} to run?",
   approvalDetail: "It will run once, with exactly these arguments.",
+  argumentsChanged: "Its arguments have changed since you allowed it.",
+  toolChanged: "The tool has changed since you allowed it.",
   hiddenCharacters: "Invisible characters are shown as highlighted codes.",
   approve: "Approve",
   deny: "Deny",

@@ -52,6 +52,8 @@ const strings = {
 
   approval: "¿Permitir que se ejecute {tool}?",
   approvalDetail: "Se ejecutará una vez, exactamente con estos argumentos.",
+  argumentsChanged: "Sus argumentos han cambiado desde que lo permitiste.",
+  toolChanged: "La herramienta ha cambiado desde que la permitiste.",
   hiddenCharacters: "Los caracteres invisibles se muestran como códigos resaltados.",
   approve: "Aprobar",
   deny: "Denegar",

@@ -52,6 +52,8 @@ const strings = {
 
   approval: "Autoriser l’exécution de {tool} ?",
   approvalDetail: "Il s’exécutera une fois, avec exactement ces arguments.",
+  argumentsChanged: "Ses arguments ont changé depuis votre accord.",
+  toolChanged: "L’outil a changé depuis votre accord.",
   hiddenCharacters: "Les caractères invisibles apparaissent sous forme de codes surlignés.",
   approve: "Autoriser",
   deny: "Refuser",

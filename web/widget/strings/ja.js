@@ -52,6 +52,8 @@ const strings = {
 
   approval: "{tool} の実行を許可しますか？",
   approvalDetail: "この引数のとおりに一度だけ実行されます。",
+  argumentsChanged: "許可した後に引数が変更されました。",
+  toolChanged: "許可した後にツールが変更されました。",
   hiddenCharacters: "見えない文字は強調されたコードで表示しています。",
   approve: "許可",
   deny: "拒否",

@@ -6,8 +6,8 @@ from typing import Any, Literal
 from pydantic.json_schema import SkipJsonSchema
 
 from ... import _http
-from ..._agent.function_tool import tool
-from ..._agent.tool import Cited, Retry, Tool, ToolError
+from ..._definition.function_tool import tool
+from ..._definition.tool import Cited, Retry, Tool, ToolError
 from ...session import Source
 from .._files import Ordinal, check_size, line_range, listed
 from ._listing import Entry

@@ -10,7 +10,7 @@ from urllib.parse import quote
 from pydantic import ValidationError
 
 from ... import _http
-from ..._agent.tool import Retry, ToolError
+from ..._definition.tool import Retry, ToolError
 from .._files import MAX_FILE_BYTES
 from .._lock import LoopLock
 from ._listing import Entry, Listing, Tree, keep, load

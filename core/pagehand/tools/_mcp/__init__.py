@@ -6,9 +6,9 @@ from collections.abc import Collection, Mapping
 from typing import Any
 
 from ... import _http
-from ..._agent.context import Context
-from ..._agent.schema_tool import check_against
-from ..._agent.tool import DEFAULT_TIMEOUT, Arguments, Cited, EffectUnknown, Tool, ToolError
+from ..._definition.context import Context
+from ..._definition.schema_tool import check_against
+from ..._definition.tool import DEFAULT_TIMEOUT, Arguments, Cited, EffectUnknown, Tool, ToolError
 from ...session import Source, ToolSpec
 from ._catalogue import Catalogue
 from ._connection import Connection

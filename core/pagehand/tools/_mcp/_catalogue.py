@@ -5,7 +5,7 @@ import math
 import time
 from collections.abc import Collection
 
-from ..._agent.tool import ToolError
+from ..._definition.tool import ToolError
 from .._lock import LoopLock
 from ._connection import Connection
 from ._wire import RemoteTool

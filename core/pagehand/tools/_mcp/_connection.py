@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 from pydantic import ValidationError
 
 from ... import _http
-from ..._agent.tool import ToolError
+from ..._definition.tool import ToolError
 from .._lock import LoopLock
 from ._wire import (
     CallResult,

@@ -8,7 +8,7 @@ from typing import Any
 from pydantic import BaseModel, ConfigDict
 from pydantic.alias_generators import to_camel
 
-from ..._agent.tool import ToolError
+from ..._definition.tool import ToolError
 
 
 class Lost(ToolError):

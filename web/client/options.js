@@ -1,30 +1,18 @@
-// What Python may ask of the page: the owner's tools, inference and relay token.
+// What a page adds to the agent file: its own tools, instructions and inference.
 
-/** @typedef {import("./types.js").AgentOptions} AgentOptions */
+/** @import { AgentOptions } from "../pagehand.d.ts" */
 
-/**
- * @param {() => AgentOptions} options Today's, since a page may change them.
- * @returns {import("./peer.js").Handlers}
- */
-export function pageServices(options) {
-  return {
-    async tool({ name, args }, { signal }) {
-      const tool = options().tools?.find((each) => each.name === name);
-      if (!tool)
-        throw Object.assign(new Error("The page no longer has it."), { name: "ToolError" });
-      const result = await tool.execute(args, { signal });
-      try {
-        return typeof result === "string" ? result : (JSON.stringify(result) ?? "");
-      } catch (error) {
-        console.error(error);
-        return "The call ran, but its result cannot be shown."; // It had its effect, so it is no failure.
-      }
-    },
-
-    inference: (request, context) => relayPieces(options().inference, request, context),
-
-    relayToken: () => options().relayToken?.(),
-  };
+/** @type {(options: AgentOptions, call: {name: string, args: object}, context: {signal: AbortSignal}) => Promise<string>} */
+export async function runTool({ tools }, { name, args }, { signal }) {
+  const tool = tools?.find((each) => each.name === name);
+  if (!tool) throw Object.assign(new Error("The page no longer has it."), { name: "ToolError" });
+  const result = await tool.execute(args, { signal });
+  try {
+    return typeof result === "string" ? result : (JSON.stringify(result) ?? "");
+  } catch (error) {
+    console.error(error);
+    return "The call ran, but its result cannot be shown."; // It had its effect, so it is no failure.
+  }
 }
 
 /**

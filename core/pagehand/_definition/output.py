@@ -3,11 +3,14 @@
 from typing import Any
 
 from pydantic import TypeAdapter, ValidationError, create_model
+from typing_extensions import TypeVar
 
 from ..session import ToolSpec
 from .schema import explain, json_schema
 
 OUTPUT_TOOL = "final_answer"
+
+Output = TypeVar("Output", default=str)
 
 
 class OutputType:

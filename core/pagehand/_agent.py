@@ -1,36 +1,41 @@
-"""An agent as frozen, shareable data, and the rules and requests that follow from it."""
+"""`Agent`: frozen, shareable data, the rules and requests that follow from it, and its runs."""
 
 import logging
 import re
 from collections import Counter
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import AsyncGenerator, Collection, Mapping, Sequence
+from contextlib import aclosing
 from dataclasses import dataclass, field
 from functools import cached_property
 from types import MappingProxyType
-from typing import Any, Generic, Literal
+from typing import Any, Generic, Literal, cast
 from urllib.parse import urlsplit
 
-from typing_extensions import TypeVar
+from pydantic_core import to_json
 
-from .._http import origin_of
-from ..session import (
+from ._definition.function_tool import FunctionTool
+from ._definition.hooks import Hooks
+from ._definition.observers import Telemetry, Tracer
+from ._definition.output import OUTPUT_TOOL, Output, OutputType
+from ._definition.permissions import BY_STRICTNESS, Permissions
+from ._definition.tool import Cited, Tool, ToolError
+from ._http import origin_of
+from ._run.driver import Ask
+from ._run.events import Result, RunEvent
+from ._run.stream import stream_run
+from .session import (
     Compaction,
     Limits,
     Message,
     Model,
     ModelRequest,
+    ModelSpec,
+    Page,
     Price,
     Purpose,
     Rules,
     ToolSpec,
 )
-from .hooks import Hooks
-from .observers import Telemetry, Tracer
-from .output import OUTPUT_TOOL, OutputType
-from .permissions import BY_STRICTNESS, Permissions
-from .tool import Tool, ToolError
-
-Output = TypeVar("Output", default=str)
 
 _VISITOR_SOURCES = ("openrouter", "key", "local")
 _SUMMARY_INSTRUCTIONS = (
@@ -40,7 +45,9 @@ _SUMMARY_INSTRUCTIONS = (
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class Definition(Generic[Output]):
+class Agent(Generic[Output]):
+    """A frozen, reusable agent. Run inside a tool, it becomes a child of that tool's run."""
+
     name: str = "agent"
     description: str = ""
     """What a parent's model is told about this agent as a tool."""
@@ -56,7 +63,7 @@ class Definition(Generic[Output]):
     permissions: Permissions = field(default_factory=dict)
     hooks: Hooks = field(default_factory=Hooks)
     compaction: Compaction = field(default_factory=Compaction)
-    children: Sequence["Definition[Any]"] = ()
+    children: Sequence["Agent[Any]"] = ()
     """Agents that a tool runs, so that a relay and a build know of them."""
     origins: Sequence[str] = ()
     """What the agent's own tools may reach from a browser."""
@@ -76,6 +83,69 @@ class Definition(Generic[Output]):
             object.__setattr__(self, name, MappingProxyType(dict(getattr(self, name))))
         object.__setattr__(self, "origins", tuple(map(_origin, self.origins)))
         self._check()
+
+    async def run(
+        self,
+        prompt: str,
+        *,
+        history: Sequence[Message] = (),
+        data: object = None,
+        ask: Ask | None = None,
+    ) -> Result[Output]:
+        """Return the validated output, or raise `RunError`.
+
+        `data` reaches tools and hooks as `Context.data`. `ask` is given each call that needs
+        approval and returns True to approve it. Without it, those calls are denied.
+        """
+        async with aclosing(self.stream(prompt, history=history, data=data, ask=ask)) as events:
+            async for event in events:
+                last = event
+        return cast(Result[Output], last)
+
+    def stream(
+        self,
+        prompt: str,
+        *,
+        history: Sequence[Message] = (),
+        data: object = None,
+        ask: Ask | None = None,
+        page: Page | None = None,
+    ) -> AsyncGenerator[RunEvent | Result[Output], None]:
+        """Yield events, its children's too, and last a `Result`. Closing it cancels the run."""
+        return stream_run(self, prompt, history, data, ask, page)
+
+    async def stream_text(self, prompt: str, **options: Any) -> AsyncGenerator[str, None]:
+        """Yield only this agent's own text. The options are those of `stream`."""
+        run, streamed, gap = None, False, ""
+        async with aclosing(self.stream(prompt, **options)) as events:
+            async for event in events:
+                run = event.run if run is None else run
+                if event.run != run:
+                    continue
+                if event.type == "text_delta":
+                    yield event.text if streamed else gap + event.text
+                    streamed = True
+                elif event.type == "response_received" and event.message and event.message.text:
+                    if not streamed:
+                        yield gap + event.message.text
+                    streamed, gap = False, "\n\n"
+
+    def as_tool(self, *, approval: bool = False) -> Tool:
+        """A tool that delegates to this agent, under its name, with one argument: `prompt`."""
+
+        async def delegate(prompt: str) -> Cited:
+            result = await self.run(prompt)
+            output = result.output
+            sources = [s for m in result.messages if m.role == "tool" for s in m.sources]
+            return Cited(output if isinstance(output, str) else to_json(output).decode(), sources)
+
+        delegate.__doc__ = (
+            self.description or f"Ask the {self.name} agent. It sees only the prompt."
+        )
+        # The child's own limits and timeouts bound it.
+        tool = FunctionTool(delegate, name=self.name, approval=approval, timeout=None)
+        tool.agent = self
+        return tool
 
     @cached_property
     def tools_by_name(self) -> Mapping[str, Tool]:
@@ -126,9 +196,9 @@ class Definition(Generic[Output]):
             max_output_tokens=self.limits.output_tokens,
         )
 
-    def family(self) -> dict[str, "Definition[Any]"]:
+    def family(self) -> dict[str, "Agent[Any]"]:
         """This agent and every declared descendant, by name."""
-        family: dict[str, Definition[Any]] = {self.name: self}
+        family: dict[str, Agent[Any]] = {self.name: self}
         for child in (*self.children, *(each.agent for each in self.tools if each.agent)):
             for name, member in child.family().items():
                 if family.setdefault(name, member) is not member:
@@ -139,9 +209,9 @@ class Definition(Generic[Output]):
         """The origins that are declared, or that the family's models and tools imply."""
         origins: set[str] = set()
         for member in self.family().values():
-            for user in (member, member.model, *member.tools):
-                origins.update(map(_origin, getattr(user, "origins", ())))
-        return sorted(origins)
+            origins.update(member.origins, *(each.origins for each in member.tools))
+            origins.update(ModelSpec.of(member.model).origins if member.model else ())
+        return sorted(set(map(_origin, origins)))
 
     async def _describe(self, names: Collection[str]) -> list[ToolSpec]:
         for name in names:
@@ -162,7 +232,7 @@ class Definition(Generic[Output]):
     def _check(self) -> None:
         if not self.name.strip():
             raise ValueError("An agent's name cannot be empty.")
-        if self.model is not None and not hasattr(self.model, "stream"):
+        if self.model is not None and not isinstance(self.model, Model):
             raise TypeError('Agent(model=...) takes an adapter, such as OpenAIChat("gpt-5-mini").')
         for each in self.tools:
             if not isinstance(each, Tool):
@@ -180,7 +250,7 @@ class Definition(Generic[Output]):
                     f"The permission for {pattern!r} must be 'allow', 'ask', 'deny' or a function."
                 )
         for source in self.inference:
-            if source not in _VISITOR_SOURCES and not hasattr(source, "stream"):
+            if source not in _VISITOR_SOURCES and not isinstance(source, Model):
                 raise ValueError(f"Agent(inference=...) takes models and {_VISITOR_SOURCES}.")
         if self.output_mode not in ("tool", "schema"):
             raise ValueError("Agent(output_mode=...) is 'tool' or 'schema'.")

@@ -19,10 +19,10 @@ class Cut(Frozen):
 
 
 @dataclass(slots=True)
-class Transcript:
+class History:
     """`context` and `chars` are kept up to date, so that a step never walks the history."""
 
-    history: list[Message] = field(default_factory=list)
+    messages: list[Message] = field(default_factory=list)
     turns: list[int] = field(default_factory=list)
     cut: Cut = field(default_factory=Cut)
     context: list[Message] = field(default_factory=list)
@@ -31,10 +31,21 @@ class Transcript:
     def extend(self, messages: Iterable[Message]) -> None:
         for message in messages:
             if message.role == "user" and not message.note:
-                self.turns.append(len(self.history))
-            self.history.append(message)
+                self.turns.append(len(self.messages))
+            self.messages.append(message)
             self.context.append(message)
             self.chars += size(message)
+
+    def reopen(self) -> None:
+        """Make the last turn, which gave no answer, ready for another request."""
+        before, last = self.messages[-2:]
+        was_cut_off = last.role == "assistant" and last.note
+        if was_cut_off and (before.role != "tool" or before.outcome == "ok"):
+            # Without the closing note, the next request is the very one that failed.
+            self.messages.pop()
+            self.chars -= size(self.context.pop())
+        else:
+            self.extend([UserMessage(text="Try again.", note=True)])
 
     def compact(self, cut: Cut) -> None:
         self.cut = cut
@@ -46,7 +57,7 @@ class Transcript:
         if cut.summary:
             context.append(UserMessage(text=f"Earlier in this chat:\n{cut.summary}", note=True))
             context.append(note("[Noted.]"))
-        for position, message in enumerate(self.history[cut.start :], cut.start):
+        for position, message in enumerate(self.messages[cut.start :], cut.start):
             if message.role == "tool" and position < cut.shorten_before:
                 text = clip(message.text, cut.shorten_to)
                 message = message.model_copy(update={"text": text, "sources": ()})

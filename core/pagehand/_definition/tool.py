@@ -10,7 +10,7 @@ from ..session import Outcome, Source, ToolRule, ToolSpec
 from .context import Context
 
 if TYPE_CHECKING:
-    from .definition import Definition
+    from .._agent import Agent
 
 DEFAULT_TIMEOUT = 60.0
 
@@ -54,7 +54,7 @@ class Tool(ABC):
     tool needs to reach from a browser.
     """
 
-    agent: "Definition[Any] | None" = None
+    agent: "Agent[Any] | None" = None
     """The child, if the tool is a delegation."""
     blocks = False
     """Whether a call holds the event loop until it returns."""
@@ -96,6 +96,11 @@ class Tool(ABC):
     def fingerprint(self) -> str:
         """What defines the tool beyond its description. A change to it voids approvals."""
         return " ".join(self.origins)
+
+    @property
+    def dependencies(self) -> str:
+        """The other code, and the values, that a call relies on. A change voids approvals too."""
+        return ""
 
     @abstractmethod
     async def describe(self) -> ToolSpec:

@@ -10,7 +10,7 @@ import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future
 from functools import cached_property, partial
-from types import CodeType, SimpleNamespace
+from types import SimpleNamespace
 from typing import Annotated, Any, get_args, get_origin, get_type_hints, overload
 
 from pydantic import (
@@ -25,6 +25,7 @@ from pydantic import (
 
 from ..session import ToolSpec
 from .context import Context
+from .dependencies import behaviour, reachable_from
 from .schema import explain, json_schema
 from .tool import DEFAULT_TIMEOUT, Arguments, InvalidArguments, Tool
 
@@ -67,7 +68,12 @@ class FunctionTool(Tool):
     @property
     def fingerprint(self) -> str:
         code = getattr(self._inner, "__code__", None)
-        return super().fingerprint + _behaviour(code)
+        return super().fingerprint + behaviour(code)
+
+    @cached_property
+    def dependencies(self) -> str:
+        """As at first use, so that what a tool keeps between its calls is no change."""
+        return reachable_from(self.function)
 
     async def describe(self) -> ToolSpec:
         return self._spec
@@ -163,13 +169,6 @@ def _read_docstring(text: str) -> tuple[str, dict[str, str]]:
         found += [(name, about) for _, name, about in re.findall(_GOOGLE_PARAMETER, section)]
     description = re.sub(_ARGS_SECTION, "", re.sub(_SPHINX_PARAMETER, "", text))
     return description.strip(), {name: " ".join(about.split()) for name, about in found}
-
-
-def _behaviour(value: object) -> str:
-    """Compiled code as text that does not depend on its file, its line or the hash seed."""
-    if isinstance(value, CodeType):
-        return repr((value.co_code, value.co_names, [_behaviour(c) for c in value.co_consts]))
-    return repr(sorted(map(repr, value)) if isinstance(value, frozenset) else value)
 
 
 async def _in_thread(call: Callable[[], object]) -> object:

@@ -1,0 +1,27 @@
+"""What the native package needs to write an index and search it. It may change in any release."""
+
+from ._search import Edition, Hit, Passage, SearchError, Site, plain_text, use_site
+from ._search._encoder import PIECES_A_FILE
+from ._search._index import TITLE_WEIGHT, VERSION, WEIGHT_OF_ONE_USE, Meta
+from ._search._words import LONGEST_WORD, fold, is_unspaced, name_key, symbol_key, tokens
+
+__all__ = [
+    "LONGEST_WORD",
+    "PIECES_A_FILE",
+    "TITLE_WEIGHT",
+    "VERSION",
+    "WEIGHT_OF_ONE_USE",
+    "Edition",
+    "Hit",
+    "Meta",
+    "Passage",
+    "SearchError",
+    "Site",
+    "fold",
+    "is_unspaced",
+    "name_key",
+    "plain_text",
+    "symbol_key",
+    "tokens",
+    "use_site",
+]

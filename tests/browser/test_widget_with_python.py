@@ -1,0 +1,106 @@
+"""The widget over the real chat, where the two have to agree."""
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.support.local_model import NOISE
+from tests.support.panel import Widget
+from tests.support.scripted_server import Call, Failure
+from tests.support.sites import make_site
+
+QUESTION = "Which port does the admin dashboard use?"
+AGENT = """
+    from functools import partial
+    from pagehand import Agent, tool
+    from pagehand.models import Fallback, InBrowser, OpenAIChat, SearchAnswers
+
+    def pay(account):
+        return f"Paid from {{account}}."
+
+    small, large = (OpenAIChat(name, "{url}") for name in ("small", "large"))
+    tools = [tool(partial(pay, account="{account}"), approval=True)]
+    agent = Agent(model={model}, tools=tools, inference=[{listed}])
+"""
+
+
+@pytest.fixture
+def deploy(tmp_path, model_server):
+    def deploy(model="small", listed="", account="A"):
+        agent = AGENT.format(url=model_server.url, model=model, listed=listed, account=account)
+        return make_site(tmp_path, agent, files={"old.gguf": NOISE[:999], "new.gguf": NOISE[:998]})
+
+    return deploy
+
+
+def choose(widget, name):
+    widget.button("Model:").click()
+    widget.element.get_by_role("radio", name=name).check()
+    widget.button("Use this model").click()
+    expect(widget.button("Model:")).to_contain_text(name)
+
+
+def test_try_again_resumes_and_each_chats_approval_is_announced(page, serve, deploy, model_server):
+    model_server.script(Call("pay"), Failure(400), "It is paid.", Call("pay"))
+    widget = Widget(page).open(serve(deploy()).url)
+    page.evaluate("asked = []; addEventListener('pagehand-question', (e) => asked.push(e.detail))")
+    widget.send("Pay it")
+    widget.button("Approve").click()
+    widget.button("Try again").click()
+    expect(widget.log).to_contain_text("It is paid.")
+    expect(widget.log).not_to_contain_text("could not be finished")
+    expect(widget.log.get_by_text("Pay it")).to_have_count(1)
+    assert model_server.requests[2] == model_server.requests[1]
+
+    widget.button("New chat").click()
+    widget.send("Pay it")
+    expect(widget.button("Approve")).to_be_visible()
+    assert [each["question_id"] for each in page.evaluate("asked")] == ["q1", "q1"]
+
+
+def test_an_approval_is_asked_again_with_the_reason_after_a_redeploy(
+    page, serve, deploy, model_server
+):
+    model_server.script(Call("pay"), "It is paid.")
+    url = serve(deploy()).url
+    widget = Widget(page).open(url)
+    widget.send("Pay it")
+    expect(widget.button("Approve")).to_be_visible()
+    deploy(account="B")
+    widget.open(url).button("Approve").click()
+    expect(widget.log).to_contain_text("The tool has changed since you allowed it.")
+    assert len(model_server.requests) == 1
+    widget.button("Approve").click()
+    expect(widget.log).to_contain_text("It is paid.")
+
+
+def test_the_second_of_two_models_on_one_server_answers(page, serve, deploy, model_server):
+    model_server.script(*[lambda request: f"I am {request['model']}."] * 3)
+    url = serve(deploy(listed="small, large")).url
+    widget = Widget(page).open(url)
+    for name in ("large", "small", "large"):
+        choose(widget, name)
+        widget.open(url).send("Who?")
+        expect(widget.log.locator(".turn.latest")).to_contain_text(f"I am {name}.")
+        expect(widget.button("Stop")).to_be_hidden()
+
+
+def test_search_answers_behind_a_fallback_are_labelled_as_such(page, serve, deploy, model_server):
+    model_server.script(Failure(401))
+    widget = Widget(page).open(serve(deploy("Fallback(small, SearchAnswers())")).url)
+    widget.send(QUESTION)
+    expect(widget.log.locator(".answer.results")).to_contain_text("port 7421")
+    expect(widget.log).to_contain_text("Search results")
+    expect(widget.element).not_to_contain_text("AI can be wrong")
+
+
+def test_a_new_file_for_the_browsers_model_is_offered_while_search_answers(page, serve, deploy):
+    url = serve(deploy(listed='InBrowser("old.gguf")')).url
+    widget = Widget(page).open(url)
+    choose(widget, "old")
+    widget.send(QUESTION)
+    expect(widget.log).to_contain_text("port 7421")
+    deploy(listed='InBrowser("new.gguf")')
+    widget.open(url).send("How do backups work?")
+    expect(widget.log.locator(".answer.results")).to_have_count(2)
+    expect(page.get_by_text("Run new on this device?")).to_be_visible()
+    expect(widget.button("Model:")).to_contain_text("new")

@@ -1,0 +1,236 @@
+// Carries out the effects of machine.js, and tells it what happens. It decides nothing.
+import { generate } from "../local-model/site.js";
+import { Meaning } from "../semantic/site.js";
+import { channelFor, claimLock, lockName } from "./locks.js";
+import { find, isWriter, newTab, step } from "./machine.js";
+import { Notes, newId } from "./notes.js";
+import { checkOptions, declared, relayPieces, runTool } from "./options.js";
+import { Python } from "./python.js";
+import { NAMESPACE, readCopy, readOutbox, readView } from "./stored.js";
+
+/**
+ * @import { Effect, Input, OpenChat } from "./types.js"
+ * @import { Messages, Options, ShownUpdate } from "../messages.d.ts"
+ */
+
+const HEAD_START_MS = 5000;
+const PROBE_MS = 250;
+
+export class Driver {
+  tab = newTab(newId());
+  /** @type {import("../pagehand.d.ts").AgentOptions} */
+  #options = {};
+  /** @type {Input[]} */
+  #inputs = [];
+  /** @type {ShownUpdate[]} */
+  #updates = [];
+  /** @type {Set<(updates: ShownUpdate[]) => void>} */
+  #listeners = new Set();
+  /** @type {Map<string, ReturnType<typeof claimLock>>} */
+  #claims = new Map();
+  #closer = new AbortController();
+  /** Aborted by `close`. */
+  signal = this.#closer.signal;
+  #channel;
+  #widget;
+
+  /**
+   * @param {string} site
+   * @param {{choice: () => Options["choice"]}} [widget] Its unfinished chats go on from page to page.
+   */
+  constructor(site, widget) {
+    this.site = site;
+    this.#widget = widget;
+    this.notes = new Notes(site, "localStorage");
+    this.python = new Python(site, {
+      serve: (message, context) => this.#serve(message, context),
+      onChange: (python, fault) => this.take({ type: "python", python, fault }),
+      inUse: () => this.tab.chats.some((c) => isWriter(c) && c.head?.status !== "waiting"),
+    });
+    this.meaning = new Meaning(this.python, () => this.changed());
+    this.#channel = channelFor(site, NAMESPACE);
+    this.#channel.onmessage = ({ data }) => this.take(JSON.parse(data));
+    this.notes.watch("outbox ", this.signal, () => {
+      for (const { id } of this.tab.chats) {
+        this.take({ type: "outbox", chat: id, outbox: readOutbox(this.notes, id) });
+      }
+    });
+    for (const type of ["pagehide", "freeze", "pageshow", "resume", "visibilitychange"]) {
+      const look = () => {
+        if (type === "pagehide" || type === "freeze") this.take({ type: "page", page: "asleep" });
+        else if (type !== "visibilitychange" || this.tab.page !== "asleep") this.wake();
+      };
+      addEventListener(type, look, { signal: this.signal, capture: true });
+    }
+  }
+
+  get chat() {
+    return /** @type {OpenChat} */ (find(this.tab, this.tab.shown));
+  }
+
+  /** What Python sets the agent up with. @returns {Options} */
+  get options() {
+    return { ...declared(this.#options), choice: this.#widget?.choice() ?? null };
+  }
+
+  /** An input that an effect causes waits until the rest are done. @param {Input} input */
+  take(input) {
+    if (this.signal.aborted || this.#inputs.push(input) > 1) return;
+    for (const next of this.#inputs) {
+      this.tab = step(this.tab, next, Date.now());
+      for (const effect of this.tab.effects) this.#perform(effect).catch(reportError);
+    }
+    this.#inputs = [];
+    this.python.touch();
+    this.changed();
+  }
+
+  wake() {
+    this.take({ type: "page", page: document.hidden ? "hidden" : "visible" });
+  }
+
+  /** They replace those given before. @param {import("../pagehand.d.ts").AgentOptions} options */
+  configure(options) {
+    checkOptions(options);
+    this.#options = options;
+    this.take({ type: "configured" });
+  }
+
+  /** Works at any time, and outlasts a navigation. Returns the prompt's id. @param {string} text */
+  send(text) {
+    const id = newId();
+    this.meaning.search?.asked();
+    this.take({
+      type: "post",
+      id,
+      command: { type: "send", text, page: here(), choice: this.tab.choice },
+    });
+    return id;
+  }
+
+  /** Returns how to stop. @param {(updates: ShownUpdate[]) => void} listener */
+  subscribe(listener) {
+    this.#listeners.add(listener);
+    return () => void this.#listeners.delete(listener);
+  }
+
+  changed() {
+    const updates = this.#updates.splice(0);
+    for (const listener of [...this.#listeners]) {
+      try {
+        listener(updates);
+      } catch (error) {
+        reportError(error);
+      }
+    }
+  }
+
+  /** Ends the worker. An unfinished run stays stored. */
+  close() {
+    this.take({ type: "page", page: "asleep" });
+    this.#closer.abort();
+    this.#channel.close();
+    this.changed();
+  }
+
+  /** @param {Effect} effect */
+  async #perform(effect) {
+    const { site, notes, python } = this;
+    const chat =
+      "chat" in effect ? effect.chat : effect.type === "deliver" ? effect.address.id : "";
+    /** @type {(code: "storage" | "start") => (error: any) => void} */
+    const failed = (code) => (error) => {
+      const fault = { code: error.name === "Problem" ? error.code : code, message: error.message };
+      const outbox = readOutbox(notes, chat);
+      if (error.name !== "WorkerEnded") this.take({ type: "failed", chat, fault, outbox });
+    };
+    switch (effect.type) {
+      case "read":
+      case "claim": {
+        const claim =
+          effect.type === "claim" && claimLock(lockName("turn", site, [NAMESPACE, chat]), "wait");
+        if (claim) this.#claims.set(chat, claim);
+        try {
+          if (claim && !(await claim.granted)) return;
+          const view = await readView(site, chat, effect.position);
+          if (claim && claim !== this.#claims.get(chat)) return;
+          return this.take({
+            type: claim ? "granted" : "read",
+            chat,
+            view,
+            outbox: readOutbox(notes, chat),
+          });
+        } catch (error) {
+          return failed("storage")(error);
+        }
+      }
+      case "unlock":
+        this.#claims.get(chat)?.release();
+        return this.#claims.delete(chat);
+      case "copy": {
+        const copy = await readCopy(site, chat).catch(() => undefined);
+        return this.take({ type: "copied", chat, copy, notesLast: notes.last });
+      }
+      case "start":
+        return python.start().catch(() => {}); // Its `onChange` tells why.
+      case "end":
+        return python.end();
+      case "deliver": {
+        /** @type {import("../messages.d.ts").Deliver["commands"]} */
+        const commands = effect.commands.map((command) => [command.id, command]);
+        return python
+          .call({ type: "deliver", chat: effect.address, options: this.options, commands })
+          .then((reply) => this.take({ type: "replied", chat, reply }), failed("start"));
+      }
+      case "close":
+        return (
+          python.progress.phase === "ready" && python.call({ type: "close", chat }).catch(() => {})
+        );
+      case "probe":
+        return setTimeout(async () => {
+          this.take({ type: "probed", began: Date.now(), responds: await python.responds() });
+        }, PROBE_MS);
+      case "yield":
+        return setTimeout(() => this.take({ type: "yielded", chat }), HEAD_START_MS);
+      case "post": // One note each, so that two tabs never overwrite each other's.
+      case "unpost": {
+        const name = `outbox ${JSON.stringify(chat)} ${effect.command.id}`;
+        return effect.type === "post" ? notes.set(name, effect.command) : notes.delete(name);
+      }
+      case "hint":
+        for (const name of notes.names("unfinished"))
+          if (notes.get(name) === chat) notes.delete(name);
+        return effect.unfinished && this.#widget && notes.set(`unfinished ${chat}`, chat);
+      case "tell":
+        return this.#channel.postMessage(JSON.stringify({ version: 1, ...effect.notice }));
+      case "publish":
+        return this.#updates.push(effect.update);
+    }
+  }
+
+  /** @type {(message: Messages["page"], context: import("./peer.js").CallContext) => unknown} */
+  #serve(message, context) {
+    switch (message.type) {
+      case "show":
+        return this.take({ ...message, own: true });
+      case "tool":
+        return runTool(this.#options, message, context);
+      case "inference":
+        return relayPieces(this.#options.inference, message.request, context);
+      case "relay_token":
+        return this.#options.relayToken?.();
+      case "local_model":
+        return generate(this.python.manifest, message.request, context);
+      case "nearest":
+        return this.meaning.nearest(message);
+      case "meaning_arrives":
+        return this.meaning.arrives();
+    }
+  }
+}
+
+/** Without the query or the fragment, which can hold a token. */
+export const here = () => ({
+  url: location.origin + location.pathname,
+  title: document.title.slice(0, 200),
+});

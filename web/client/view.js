@@ -1,0 +1,43 @@
+// What a page shows of one chat: how an update changes it, and what follows from it.
+
+/** @import { OpenChat, View } from "./types.js" */
+
+const ENDS_DRAFT = ["request_started", "response_received", "request_failed", "run_ended"];
+
+export const positionOf = (/** @type {View} */ view) => view.head?.position ?? 0;
+export const statusOf = (/** @type {View} */ view) => view.head?.status ?? "idle";
+
+/** The ids of the prompts that have yet to be answered, in order. @param {OpenChat} chat */
+export function promptsOf({ head, outbox }) {
+  const unsaved = outbox.filter(({ type }) => type === "send" || type === "retry");
+  const saved = [head?.prompt_id, ...(head?.queue ?? []).map((each) => each.prompt_id)];
+  return [...new Set([...saved.flatMap((id) => id ?? []), ...unsaved.map(({ id }) => id)])];
+}
+
+/** @param {OpenChat} chat @param {import("../messages.d.ts").ShownUpdate} update */
+export function applied(chat, update) {
+  let { head, items, draft, records } = chat;
+  if (update.head && update.head.position > positionOf(chat)) {
+    head = update.head;
+    const changed = Object.fromEntries(update.items.map((item) => [item.n, item]));
+    if (update.items.length) items = Object.assign([...items], changed);
+    if (records && update.record) records = [...records, update.record];
+  }
+  for (const event of update.events.filter(({ run }) => !run)) {
+    const { text, reasoning, spans } = draft ?? { text: "", reasoning: "", spans: [] };
+    if (event.type === "reasoning_delta")
+      draft = { text, reasoning: reasoning + event.text, spans };
+    else if (event.type === "text_delta") {
+      const { kind = "written" } = event;
+      const last = spans.at(-1)?.kind === kind ? spans.at(-1) : undefined;
+      const span = { kind, text: (last?.text ?? "") + event.text };
+      draft = {
+        text: text + event.text,
+        reasoning,
+        spans: [...spans.filter((s) => s !== last), span],
+      };
+    } else if (ENDS_DRAFT.includes(event.type)) draft = null;
+  }
+  const saveError = update.save_error ?? (update.head ? "" : chat.saveError);
+  return { head, items, draft, records, saveError };
+}
