@@ -31,9 +31,9 @@ from scripts.cache import ROOT
 from tests.support import faithful
 from tests.support.indexed import index_site
 from tests.support.python_worker import Python, write_runtime
+from tests.support.shared import SHARED
 from tests.support.static import StaticHost
 
-SHARED = ROOT.parent / "shared" / "questions"
 OURS = ROOT / "bench" / "questions"
 OFF_TOPIC = OURS / "python-off-topic.jsonl"
 DOC = Path("/usr/share/doc")
@@ -50,7 +50,7 @@ class Tested(NamedTuple):
 SITES = {
     "Flask": Tested(DOC / "python-flask-doc/html", [OURS / "flask.jsonl"], True),
     "Apache": Tested(DOC / "apache2-doc/manual", [OURS / "apache.jsonl"], True),
-    "Python": Tested(DOC / "python3.11/html", [SHARED / "python.jsonl", OFF_TOPIC]),
+    "Python": Tested(DOC / "python3.11/html", [SHARED / "questions/python.jsonl", OFF_TOPIC]),
     "PostgreSQL": Tested(DOC / "postgresql-doc-15/html", [OURS / "postgresql.jsonl"]),
     "Git": Tested(DOC / "git-doc", [OURS / "git.jsonl"]),
     "Django": Tested(DOC / "python-django-doc/html", [OURS / "django.jsonl"]),

@@ -7,6 +7,7 @@ from contextlib import ExitStack
 import pytest
 
 from tests.support.scripted_server import ScriptedServer
+from tests.support.shared import ABSENT, SHARED
 from tests.support.static import StaticHost
 
 
@@ -44,8 +45,10 @@ def pytest_make_collect_report():
 
 def _forbid_skip_in_ci(report):
     if report.skipped and os.environ.get("PAGEHAND_NO_SKIPS") and not hasattr(report, "wasxfail"):
-        report.outcome = "failed"
-        report.longrepr = f"CI installs everything, so no test may skip there. {report.longrepr[2]}"
+        reason = report.longrepr[2]
+        if SHARED.is_dir() or not reason.endswith(ABSENT):
+            report.outcome = "failed"
+            report.longrepr = f"In CI a test may skip only where ../shared is absent. {reason}"
     return report
 
 

@@ -10,9 +10,7 @@ from tests.support.indexed import index_site
 
 @pytest.mark.parametrize("name", faithful.SITES)
 def test_pages_are_read_as_chromium_shows_them(browser, tmp_path, name):
-    source = faithful.source_of(name, tmp_path)
-    if source is None:
-        pytest.skip(f"the {name} site is not on this machine")
+    source = faithful.source_or_skip(name, tmp_path)
     built = index_site(tmp_path / "built", source=source)
     found = faithful.compare_site(browser, name, source, built, sample=12)
     assert len(found) >= 8

@@ -13,9 +13,7 @@ from tests.support.panel import Widget
 @pytest.fixture
 def visit(page, serve, tmp_path):
     def visit(name, path):
-        source = faithful.source_of(name, tmp_path)
-        if source is None:
-            pytest.skip(f"the {name} site is not on this machine")
+        source = faithful.source_or_skip(name, tmp_path)
         build_site(source, inject=True)
         host = serve(source, prefix=faithful.SITES[name].prefix)
         page.route(lambda url: not url.startswith(host.origin), lambda route: route.abort())

@@ -2,18 +2,17 @@
 
 import json
 import random
-from pathlib import Path
 
 import pytest
 
 from pagehand.models import Anthropic, Gemini, OpenAIChat, OpenAIResponses
 from tests.core.wire import cut, play, second_turn
+from tests.support.shared import SHARED, skip_without_shared
 from tests.support.vendor_types import validate_request
 
-FOLDER = Path(__file__).resolve().parents[3] / "shared" / "recordings"
-if not FOLDER.is_dir():
-    pytest.skip("../shared/recordings is absent", allow_module_level=True)
+skip_without_shared()
 
+FOLDER = SHARED / "recordings"
 RECORDINGS = json.loads((FOLDER / "manifest.json").read_bytes())["recordings"]
 ADAPTERS = {
     "openai-chat": OpenAIChat,

@@ -13,6 +13,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import quote
 
+import pytest
 from markdown_it import MarkdownIt
 from turbohtml import parse
 
@@ -22,10 +23,10 @@ from pagehand.tools import site_tools
 from pagehand_native.index import open_site
 from pagehand_native.reading import find_pages
 from scripts.cache import ROOT
+from tests.support.shared import SHARED, skip_without_shared
 from tests.support.sites import write_files
 from tests.support.static import StaticHost
 
-SHARED = ROOT.parent / "shared" / "sites"
 DOC = Path("/usr/share/doc")
 
 
@@ -44,13 +45,13 @@ SITES = {
     "Python": RealSite("python3.11/html", "div.body", "nav, .related, .sphinxsidebar"),
     "PostgreSQL": RealSite("postgresql-doc-15/html", "body", ".navheader, .navfooter, .sect1 .toc"),
     "Docusaurus": RealSite(
-        "docusaurus",
+        "docusaurus.tar.xz",
         ".main-wrapper",
         "nav, .table-of-contents, .footer, .theme-doc-footer, .theme-edit-this-page",
         "/docu/",
     ),
-    "VitePress": RealSite("vitepress", "main, .VPHome", "nav, .VPNav, .VPDocFooter", "/vp/"),
-    "Material": RealSite("mkdocs-versions", "article", "nav", "/httpx/"),
+    "VitePress": RealSite("vitepress.tar.xz", "main, .VPHome", "nav, .VPNav, .VPDocFooter", "/vp/"),
+    "Material": RealSite("mkdocs-versions.tar.xz", "article", "nav", "/httpx/"),
     "Hugo": RealSite("hugo", ".post", "#TableOfContents, .links, .around"),
 }
 # Folds are opened, and what is drawn but is not words goes: formulas are compared elsewhere.
@@ -83,11 +84,17 @@ def source_of(name, scratch):
     source = SITES[name].source
     if name == "Hugo":
         return build_with_hugo(scratch / source)
-    if (SHARED / f"{source}.tar.xz").exists():
-        with tarfile.open(SHARED / f"{source}.tar.xz") as archive:
+    if (SHARED / "sites" / source).is_file():
+        with tarfile.open(SHARED / "sites" / source) as archive:
             archive.extractall(scratch, filter="data")
-        return scratch / source
+        return scratch / source.removesuffix(".tar.xz")
     return DOC / source if (DOC / source).is_dir() else None
+
+
+def source_or_skip(name, scratch):
+    if SITES[name].source.endswith(".tar.xz"):
+        skip_without_shared()
+    return source_of(name, scratch) or pytest.skip(f"the {name} site is not on this machine")
 
 
 def build_with_hugo(folder):
