@@ -11,10 +11,9 @@ import sys
 import tempfile
 import time
 from collections import Counter
-from contextlib import suppress
 from pathlib import Path
 
-from playwright.sync_api import BrowserContext, Error, sync_playwright
+from playwright.sync_api import BrowserContext, sync_playwright
 
 from pagehand_native.chromium import launch_options
 from tests.support.effects import EffectServer
@@ -108,25 +107,16 @@ class Visitor:
         kind = self.random.choice(["reloads", "navigations", "worker kills"])
         tabs = self.random.sample(self.tabs, len(self.tabs))
         tabs[0].page.wait_for_timeout(self.random.uniform(0, 50))
-        tab = next((each for each in tabs if each.page.workers), tabs[0])
+        tab = next((each for each in tabs if each.workers), tabs[0])
         if not tab.page.evaluate("chat.state.busy"):
             return
         if kind == "reloads":
             tab.reload()
         elif kind == "navigations":
             tab.go("b.html" if tab.page.url.endswith("a.html") else "a.html")
-        elif not (tab.page.workers and kill(tab)):
+        elif not tab.kill_worker():
             return
         self.done[kind] += 1
-
-
-def kill(tab: Tab) -> bool:
-    """From inside, so that the page gets no warning."""
-    with suppress(Error):  # It has ended already.
-        return tab.page.workers[-1].evaluate(
-            "navigator.locks.query().then(() => !!self.onmessage && !!setTimeout(close))"
-        )
-    return False
 
 
 def stress(context: BrowserContext, folder: Path, rounds: int, seed: int) -> dict[str, int]:

@@ -1,8 +1,10 @@
 """Pages that have the headless chat as `window.chat`, with no widget around it."""
 
 import json
+import time
 
-from playwright.sync_api import TimeoutError as PlaywrightTimeout
+from playwright.sync_api import Error as PlaywrightError
+from selenium.common import JavascriptException
 
 from scripts.cache import ROOT
 from scripts.node import node_modules, run
@@ -15,6 +17,27 @@ window.wasUnfinished = isUnfinished(site);
 window.chat = getChat(site);
 if (window.options) chat.configure(options);
 """
+# Selenium cannot see workers. One that has not spoken yet is spared: only a timer would miss it.
+_WATCH_WORKERS = """{
+    window.liveWorkers = new Set();
+    window.Worker = class extends Worker {
+        constructor(...options) {
+            super(...options);
+            liveWorkers.add(this);
+            this.addEventListener("message", () => (this.hasSpoken = true));
+        }
+        terminate() {
+            liveWorkers.delete(this);
+            super.terminate();
+        }
+    };
+    window.killWorker = () => {
+        const worker = [...liveWorkers].findLast((each) => each.hasSpoken);
+        worker?.terminate();
+        return !!worker;
+    };
+}"""
+PATIENCE_SECONDS = 90  # Only a failing test waits this long.
 
 
 def add_headless_pages(site):
@@ -27,19 +50,24 @@ def add_headless_pages(site):
     for name in "ab":
         (site / f"{name}.html").write_text(
             f"<!doctype html><title>Page {name}</title>"
+            "<script>try { var init = sessionStorage.init } catch {} eval(init)</script>"
             '<script type="module" src="pagehand/headless.js"></script>'
         )
     return site
 
 
 class Tab:
-    """One browser tab. Tabs with the same `site_name` share their chats."""
+    """One browser tab. Tabs with the same `site_name` share their chats.
+
+    `context` is Playwright's, or `engines.Windows`.
+    """
 
     def __init__(self, context, url, site_name=None, script=""):
         self.page, self.url = context.new_page(), url
         self.errors = []
         self.page.on("pageerror", lambda error: self.errors.append(error))
-        self.page.add_init_script(f"window.siteName = {json.dumps(site_name)}; {script}")
+        name = json.dumps(site_name)
+        self.page.add_init_script(f"window.siteName = {name}; {_WATCH_WORKERS} {script}")
         self.go("a.html")
 
     def go(self, path):
@@ -60,10 +88,23 @@ class Tab:
     def until(self, condition):
         """The state, once this JavaScript expression of `state` holds."""
         check = f"((state) => state && ({condition}) && state)(window.chat?.state)"
-        try:
-            return self.page.wait_for_function(check, polling=20).json_value()
-        except PlaywrightTimeout:
-            raise TimeoutError(f"Never {condition}. The chat is at {self.state}.") from None
+        deadline, failure = time.monotonic() + PATIENCE_SECONDS, None
+        while time.monotonic() < deadline:
+            try:
+                if state := self.page.evaluate(check):
+                    return state
+            except (PlaywrightError, JavascriptException) as error:  # As when the page is leaving.
+                failure = error
+            self.page.wait_for_timeout(20)
+        raise TimeoutError(f"Never {condition}. The chat is at {self.state}.") from failure
+
+    @property
+    def workers(self):
+        return self.page.evaluate("liveWorkers.size")
+
+    def kill_worker(self):
+        """Behind the client's back, so that it gets no warning. False if there is none."""
+        return self.page.evaluate("killWorker()")
 
     def at_rest(self):
         return self.until("!state.busy")

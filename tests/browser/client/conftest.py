@@ -1,15 +1,20 @@
-"""One site and one browser profile for the client's tests. Each test has a site name of its own,
-and so its own chats, while Python starts from the profile's snapshot."""
+"""One site and one profile an engine for the client's tests. Each test has a site name of its
+own, and so its own chats, while Python starts from the profile's snapshot."""
 
 import uuid
+from contextlib import ExitStack
+from functools import cache
 
 import pytest
 
 from tests.browser.conftest import PATIENCE_MS
 from tests.support.effects import EffectServer
+from tests.support.engines import ENGINES, Windows, open_engine
 from tests.support.headless import Tab, add_headless_pages
 from tests.support.sites import make_site
 from tests.support.static import StaticHost
+
+in_every_engine = pytest.mark.parametrize("rig", ["chromium", *ENGINES], indirect=True)
 
 AGENT = '''
 import asyncio, gc, os, time
@@ -108,13 +113,23 @@ def shared(browser, model_server, tmp_path_factory):
             yield context, host, effects, model_server
 
 
+@pytest.fixture(scope="package")
+def windows_of():
+    """Starts an engine when a test first needs it."""
+    with ExitStack() as drivers:
+        yield cache(lambda engine: Windows(drivers.enter_context(open_engine(engine))))
+
+
 @pytest.fixture
-def rig(shared):
-    rig = Rig(*shared)
+def rig(request, shared, windows_of):
+    """In Chromium, unless the test is marked `in_every_engine`."""
+    chromium, *servers = shared
+    engine = getattr(request, "param", "chromium")
+    rig = Rig(chromium if engine == "chromium" else windows_of(engine), *servers)
     yield rig
-    for page in rig.context.pages:
+    for page in list(rig.context.pages):
         page.close()
-    rig.context.unroute_all()
+    chromium.unroute_all()
     rig.host.overrides.clear()
     rig.effects.reset()
     assert [error for tab in rig.tabs for error in tab.errors] == []

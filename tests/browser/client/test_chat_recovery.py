@@ -1,5 +1,6 @@
 """A chat goes on over reloads, navigations, redeploys and the end of its worker."""
 
+from tests.browser.client.conftest import in_every_engine
 from tests.support.headless import Tab, add_headless_pages, lines
 from tests.support.scripted_server import Call, Gate
 from tests.support.sites import make_site
@@ -16,6 +17,7 @@ def test_the_transcript_shows_without_python_and_each_site_has_its_own(rig):
     assert (other.state["items"], other.call("list")) == ([], [])
 
 
+@in_every_engine
 def test_a_cut_off_request_is_sent_again_and_a_finished_tool_is_not(rig):
     gate = Gate()
     rig.model.script(Call("order", {"name": "a"}), ["Ord", gate], "Ordered.", "Next.")
@@ -29,11 +31,12 @@ def test_a_cut_off_request_is_sent_again_and_a_finished_tool_is_not(rig):
     assert (rig.effects.counts, len(rig.model.requests)) == ({"a": 1}, 4)
 
 
+@in_every_engine
 def test_a_prompt_sent_while_python_loads_outlasts_a_navigation(rig):
     rig.model.script("Hello.")
     tab = rig.tab()
-    with tab.page.expect_navigation():
-        tab.page.evaluate("chat.send('Hi'), location.assign('b.html')")
+    tab.page.evaluate("chat.send('Hi'), location.assign('b.html')")
+    tab.until("location.pathname === '/b.html'")
     assert lines(tab.until("state.loaded && !state.busy")) == ["Hi", "Hello."]
     assert "/a.html" in rig.model.requests[0]["messages"][-1]["content"]
 
@@ -45,6 +48,7 @@ def test_a_first_prompt_is_handed_back_if_its_chat_is_left_before_python_has_it(
     assert "Hi" not in tab.page.evaluate("Object.values(localStorage).join()")
 
 
+@in_every_engine
 def test_an_approval_can_be_given_on_another_page_or_in_a_later_tab(rig):
     rig.model.script(Call("pay", {"name": "a"}), "Paid.")
     tab = rig.tab()
@@ -59,6 +63,7 @@ def test_an_approval_can_be_given_on_another_page_or_in_a_later_tab(rig):
     assert rig.effects.counts == {"a": 1}
 
 
+@in_every_engine
 def test_after_a_worker_dies_only_a_repeatable_tool_runs_again_unasked(rig):
     rig.model.script([Call("order", {"name": "a"}), Call("look", {"name": "b"})], "Done.")
     holds = [rig.effects.hold(name) for name in "ab"]
@@ -66,8 +71,8 @@ def test_after_a_worker_dies_only_a_repeatable_tool_runs_again_unasked(rig):
     tab.call("send", "Go")
     for name in "ab":
         tab.wait_for(rig.effects.reached[name])
-    with tab.page.expect_worker():
-        tab.page.workers[0].evaluate("setTimeout(close)")
+    assert tab.kill_worker()
+    tab.until("liveWorkers.size")
     for hold in holds:
         hold.set()
     question = tab.question()
@@ -89,6 +94,7 @@ def test_a_tool_that_keeps_crashing_python_is_tried_three_times_and_can_be_stopp
     tab.errors.clear()
 
 
+@in_every_engine
 def test_stop_ends_a_sync_tool_and_is_not_forgotten_by_a_reload(rig):
     rig.model.script(Call("spin", {"name": "a"}), Call("spin", {"name": "b"}))
     tab = rig.tab()

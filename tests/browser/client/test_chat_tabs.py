@@ -1,9 +1,11 @@
 """One writer for each chat. Other tabs follow it, pass commands to it, and take over."""
 
+from tests.browser.client.conftest import in_every_engine
 from tests.support.headless import lines
 from tests.support.scripted_server import Call, Gate
 
 
+@in_every_engine
 def test_a_tab_follows_live_without_python_and_its_commands_reach_the_writer(rig):
     first_gate, last_gate = Gate(), Gate()
     rig.model.script(["Once", first_gate, " upon", last_gate], "Next.")
@@ -19,9 +21,10 @@ def test_a_tab_follows_live_without_python_and_its_commands_reach_the_writer(rig
     expected = ["Tell", "ending:cancelled", "More", "Next."]
     assert lines(follower.at_rest()) == lines(writer.at_rest()) == expected
     assert last_gate.hung_up.wait(90)
-    assert follower.page.workers == []
+    assert follower.workers == 0
 
 
+@in_every_engine
 def test_a_follower_takes_over_when_the_writer_closes(rig):
     rig.model.script(Call("order", {"name": "a"}), ["Ord", Gate()], "Ordered.")
     writer = rig.tab()
@@ -34,6 +37,7 @@ def test_a_follower_takes_over_when_the_writer_closes(rig):
     assert rig.effects.counts == {"a": 1}
 
 
+@in_every_engine
 def test_two_tabs_approving_together_run_the_tool_once(rig):
     rig.model.script(Call("pay", {"name": "a"}), "Paid.", Call("pay", {"name": "b"}), "Paid.")
     tabs = [rig.tab(), rig.tab()]
