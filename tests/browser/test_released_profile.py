@@ -4,6 +4,7 @@ The approval holds for one version of Python: after a Pyodide with a newer one, 
 """
 
 import json
+import re
 from types import SimpleNamespace
 
 import pytest
@@ -67,10 +68,11 @@ def reply(request):
 
 def shows(widget, *texts):
     """Each of them once, and in this order."""
-    expect(widget.log).to_contain_text(texts[-1])
-    shown = widget.log.inner_text()
-    assert [shown.count(text) for text in texts] == [1] * len(texts), shown
-    assert sorted(texts, key=shown.index) == list(texts)
+    # One check that waits for it all, since a turn is drawn some frames after it is added.
+    escaped = [re.escape(text) for text in texts]
+    between = f"(?:(?!{'|'.join(escaped)}).)*"
+    whole = re.compile(between.join(["^", *escaped, "$"]), re.DOTALL)
+    expect(widget.log).to_have_text(whole, use_inner_text=True)
 
 
 def test_an_open_approval_runs_its_tool_once_and_the_chosen_model_answers(come_back, servers):
