@@ -9,6 +9,7 @@ from pathlib import Path
 
 from scripts import node
 from scripts.cache import ROOT, cached
+from scripts.messages import write_types
 from scripts.runtime import build_runtime
 from scripts.wheels import PINS, browser_wheels
 
@@ -18,6 +19,7 @@ LICENSES = ROOT / "scripts" / "licenses"
 def bundle(name: str) -> Path:
     """One of the JavaScript bundles that bundle.mjs lists."""
     script = ROOT / "scripts" / "bundle.mjs"
+    write_types()
 
     def make(out: Path) -> None:
         node.node_modules()

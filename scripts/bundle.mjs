@@ -19,7 +19,7 @@ const BUNDLES = {
       { name: "pagehand", file: "web/pagehand.js", stable: true, options: { splitting: true } },
       { name: "worker", file: "web/worker.js" },
     ],
-    copy: ["web/pagehand.d.ts"],
+    copy: ["web/pagehand.d.ts", "web/messages.d.ts"],
   },
   semantic: {
     entries: [{ name: "worker", file: "web/semantic/worker.js", stable: true }],

@@ -10,7 +10,7 @@ class AssetsHook(BuildHookInterface):  # type: ignore[type-arg]
     def initialize(self, version: str, build_data: dict[str, Any]) -> None:
         if version == "editable":  # A checkout makes them when they are first needed.
             return
-        sys.path.insert(0, self.root)
+        sys.path[:0] = [self.root, f"{self.root}/core"]
         from scripts.assets import ASSETS
 
         for name, make in ASSETS.items():

@@ -1,6 +1,7 @@
 """Writes web/messages.d.ts, the TypeScript types of the messages that Python defines."""
 
 import json
+from pathlib import Path
 from typing import Any
 
 from pydantic import TypeAdapter
@@ -8,7 +9,7 @@ from pydantic.json_schema import GenerateJsonSchema
 
 from pagehand._browser._messages import Messages
 from scripts import node
-from scripts.cache import ROOT
+from scripts.cache import ROOT, cached
 
 
 class AsSent(GenerateJsonSchema):
@@ -20,12 +21,16 @@ class AsSent(GenerateJsonSchema):
         return field.get("required", total) and "serialization_exclude_if" not in field
 
 
-if __name__ == "__main__":
-    schema = TypeAdapter(Messages).json_schema(mode="serialization", schema_generator=AsSent)
-    source = ROOT / ".cache" / "messages.json"
-    # The generator reads tuples in the older spelling.
-    source.write_text(json.dumps(schema).replace('"prefixItems"', '"items"'), "utf-8")
-    options = ["--no-additionalProperties", "--no-unknownAny"]
-    node.run(
-        "npx", "json2ts", "--input", source, "--output", ROOT / "web" / "messages.d.ts", *options
-    )
+def write_types() -> None:
+    def make(out: Path) -> None:
+        schema = TypeAdapter(Messages).json_schema(mode="serialization", schema_generator=AsSent)
+        # The generator reads tuples in the older spelling.
+        (out / "schema").write_text(json.dumps(schema).replace('"prefixItems"', '"items"'), "utf-8")
+        node.node_modules()
+        options = ["--no-additionalProperties", "--no-unknownAny"]
+        node.run("npx", "json2ts", "--input", out / "schema", "--output", out / "types", *options)
+
+    made = cached("messages", [ROOT / "core", ROOT / "package-lock.json", Path(__file__)], make)
+    target, types = ROOT / "web" / "messages.d.ts", (made / "types").read_bytes()
+    if not target.exists() or target.read_bytes() != types:  # Another process may be reading it.
+        target.write_bytes(types)

@@ -15,6 +15,7 @@ from scripts import node
 from scripts.assets import ASSETS
 from scripts.cache import ROOT
 from scripts.demo import build_demo
+from scripts.messages import write_types
 from scripts.wheels import core_wheel
 
 CHECKS = [
@@ -23,7 +24,6 @@ CHECKS = [
     "mypy",
     "lint-imports --no-cache",
     "npx biome check --error-on-warnings",
-    "python -m scripts.messages",
     "npx tsc",
 ]
 # A file's tests stay together, since they share builds, and the slow browser tests start first.
@@ -40,6 +40,7 @@ def demo(arguments: list[str]) -> int:
 def test(arguments: list[str]) -> int:
     everything = set(arguments) <= {"--real-model"}
     node.node_modules()
+    write_types()
     failed = [check for check in CHECKS if everything and _run(*check.split())]
     _get_browser()
     # Made here so that no test's time limit pays for them.

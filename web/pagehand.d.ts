@@ -1,5 +1,15 @@
 // Types for `import { createAgent } from "/pagehand/pagehand.js"`.
 
+import type * as sent from "./messages.d.ts";
+import type {
+  AssistantMessage,
+  Failure,
+  Question,
+  Source,
+  ToolResult,
+  UserMessage,
+} from "./messages.d.ts";
+
 /** Resolves when Python is ready. Rejects with an error that names the cause and the fix. */
 export function createAgent(options?: CreateAgentOptions): Promise<Agent>;
 
@@ -72,18 +82,9 @@ export type Inference = (
   context: { signal: AbortSignal },
 ) => string | AsyncIterable<InferencePiece> | Promise<string | AsyncIterable<InferencePiece>>;
 
-export interface InferenceRequest {
-  agent: string;
-  purpose: "answer" | "summary";
-  instructions: string;
+export interface InferenceRequest extends sent.ModelRequest {
   /** `content` is what a model should read of a user's or a tool's message. */
   messages: (Message & { content?: string })[];
-  tools: { name: string; description: string; parameters: object }[];
-  /** If set, call no tool but `output_tool`. */
-  final: boolean;
-  output_tool: string | null;
-  output_schema: object | null;
-  max_output_tokens: number | null;
 }
 
 export type InferencePiece =
@@ -92,106 +93,14 @@ export type InferencePiece =
   | { type: "tool_call"; name: string; arguments: string | object }
   | { type: "end"; finish?: Finish; tokens?: { input: number; output: number } };
 
-/** Who a text is from, if not from the agent's language model. The last five are fixed sentences. */
-export type TextKind =
-  | "written"
-  | "local"
-  | "quoted"
-  | "nothing_found"
-  | "weak_matches"
-  | "by_meaning"
-  | "ask_away"
-  | "local_follows";
-export type Finish = "stop" | "length" | "refusal";
-export type Outcome = "ok" | "denied" | "invalid_arguments" | "retry" | "failed" | "unknown";
-/** An approval takes the first two, and an interrupted call the other three. */
-export type Choice = "approve" | "deny" | "done" | "retry" | "unknown";
-
-export interface Question {
-  question_id: string;
-  kind: "approval" | "interrupted";
-  call_id: string;
-  tool: string;
-  /** JSON text. */
-  arguments: string;
-  agent: string;
-  /** Why a call that was approved is asked about again. */
-  changed?: "arguments" | "tool" | null;
-}
-
-export interface Source {
-  url: string;
-  title: string;
-  excerpt: string;
-  /** It was the best that there is, but hardly answers. */
-  weak?: boolean;
-}
-
-export interface Failure {
-  cause:
-    | "cancelled"
-    | "limit"
-    | "repetition"
-    | "cut_off"
-    | "refusal"
-    | "invalid_output"
-    | "model"
-    | "error";
-  message: string;
-  limit: string | null;
-  error_kind: string | null;
-}
-
-export interface UserMessage {
-  role: "user";
-  text: string;
-  page: { url: string; title: string } | null;
-  note: boolean;
-}
-
-export interface AssistantMessage {
-  role: "assistant";
-  parts: (
-    | { type: "text" | "reasoning"; text: string; kind?: TextKind }
-    | { type: "tool_call"; name: string; arguments: string; call_id: string }
-  )[];
-  note: boolean;
-}
-
-export interface ToolResult {
-  role: "tool";
-  call_id: string;
-  name: string;
-  text: string;
-  outcome: Outcome;
-  sources: Source[];
-}
-
+export type { AssistantMessage, Failure, Question, Source, ToolResult, UserMessage };
 export type Message = UserMessage | AssistantMessage | ToolResult;
-
+export type Finish = sent.ResponseReceived["finish"];
+export type Outcome = ToolResult["outcome"];
+/** An approval takes "approve" or "deny", and an interrupted call one of the other three. */
+export type Choice = sent.QuestionAnswered["choice"];
 /** The events of Python's `agent.stream`. `run` is "" for the prompt's run, a path for a child. */
-export type RunEvent = { version: number; run: string } & (
-  | { type: "run_started"; agent: string; prompt: UserMessage; resumes?: boolean }
-  | { type: "request_started"; purpose: "answer" | "summary" }
-  | { type: "text_delta" | "reasoning_delta"; text: string; kind?: TextKind }
-  | { type: "response_received"; message: AssistantMessage | null; finish: Finish; usage: object }
-  | { type: "request_failed"; kind: string; message: string; retry_in: number | null }
-  | { type: "answer_rejected"; correction: string }
-  | { type: "compacted" }
-  | { type: "question_asked"; question: Question }
-  | { type: "question_answered"; question_id: string; call_id: string; choice: Choice }
-  | {
-      type: "tool_started";
-      call_id: string;
-      name: string;
-      arguments: string;
-      timeout: number | null;
-    }
-  | { type: "tool_interrupted"; call_id: string }
-  | { type: "tool_finished"; result: ToolResult }
-  | { type: "run_ended"; output: string | null; failure: Failure | null }
-  | { type: "result"; output: unknown; usage: object }
-);
+export type RunEvent = sent.ShownUpdate["events"][number] | sent.ResultEvent;
 
 /** `<pagehand-chat>`. Its attributes, parts and CSS variables are in the manual, under Embedding. */
 export interface PagehandChat extends HTMLElement, AgentOptions {

@@ -1,7 +1,7 @@
 // The worker: starts Python, and passes JSON between it and the page.
-import { database } from "./client/database.js";
-import { channelFor, claimLock, inheritLock, lockName } from "./client/locks.js";
-import { describe, Peer, PROTOCOL } from "./client/peer.js";
+import { database } from "./common/database.js";
+import { channelFor, claimLock, inheritLock, lockName } from "./common/locks.js";
+import { describe, Peer, PROTOCOL } from "./common/peer.js";
 import { startPython } from "./runtime/python.js";
 
 /** @import { Messages } from "./messages.d.ts" */
@@ -26,7 +26,7 @@ const page = new Peer(globalThis, async (message, context) => {
   }
 });
 
-/** @param {import("./messages.d.ts").Start} message @param {import("./client/peer.js").CallContext} context */
+/** @param {import("./messages.d.ts").Start} message @param {import("./common/peer.js").CallContext} context */
 async function start({ manifest, base, site }, { emit }) {
   const { pyodide, allowOrigin } = await startPython(manifest, base, emit);
   const relay = manifest.relay ? new URL(manifest.relay, base).href : null;

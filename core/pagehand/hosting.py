@@ -14,28 +14,3 @@ from .session._model import with_members
 from .testing._scripted import Reply
 from .tools._files import MAX_FILE_BYTES, Ordinal, check_size, line_range, listed, text_lines
 from .tools._site import SEARCH_TOOL
-
-__all__ = [
-    "DEFAULT_FILE",
-    "MAX_FILE_BYTES",
-    "SEARCH_TOOL",
-    "Adapter",
-    "FunctionTool",
-    "Ordinal",
-    "ProviderError",
-    "RelayFailure",
-    "RelayRequest",
-    "Reply",
-    "Stream",
-    "check_history",
-    "check_size",
-    "direct",
-    "line_range",
-    "listed",
-    "origin_of",
-    "relays_in",
-    "text_lines",
-    "visitor_origins",
-    "with_default_model",
-    "with_members",
-]

@@ -4,24 +4,3 @@ from ._search import Edition, Hit, Passage, SearchError, Site, plain_text, use_s
 from ._search._encoder import PIECES_A_FILE
 from ._search._index import TITLE_WEIGHT, VERSION, WEIGHT_OF_ONE_USE, Meta
 from ._search._words import LONGEST_WORD, fold, is_unspaced, name_key, symbol_key, tokens
-
-__all__ = [
-    "LONGEST_WORD",
-    "PIECES_A_FILE",
-    "TITLE_WEIGHT",
-    "VERSION",
-    "WEIGHT_OF_ONE_USE",
-    "Edition",
-    "Hit",
-    "Meta",
-    "Passage",
-    "SearchError",
-    "Site",
-    "fold",
-    "is_unspaced",
-    "name_key",
-    "plain_text",
-    "symbol_key",
-    "tokens",
-    "use_site",
-]

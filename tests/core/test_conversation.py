@@ -3,9 +3,11 @@ import dataclasses
 import json
 
 import pytest
+from pydantic import TypeAdapter
 
 from pagehand import Agent, Hooks, RunError, tool
 from pagehand.conversation import Conversation, LocalPubSub, QueueFull, delete_chat, list_chats
+from pagehand.conversation._view import Item
 from pagehand.session import Delta, ModelError, OutOfTurn, Page
 from pagehand.store import Busy, Key, MemoryStore, SaveError, Unreadable
 from pagehand.store.conformance import CHECKS
@@ -56,7 +58,9 @@ async def say(chat, text="Go"):
 
 
 async def items(store):
-    return [json.loads(text) for text in await store.items(KEY)]
+    stored = [json.loads(text) for text in await store.items(KEY)]
+    # The page's types are generated from this one.
+    return TypeAdapter(list[Item]).validate_python(stored, strict=True, extra="forbid")
 
 
 @pytest.mark.parametrize("check", CHECKS)
@@ -223,7 +227,9 @@ async def paused(opened, agent):
 
 
 @pytest.mark.parametrize(("choice", "expected"), [("approve", ["ada"]), ("deny", [])])
-async def test_an_approval_can_be_answered_later_and_once(opened, mailer, sent, choice, expected):
+async def test_an_approval_can_be_answered_later_and_once(
+    opened, store, mailer, sent, choice, expected
+):
     question = await paused(opened, mailer)
     assert (question.tool, question.arguments, sent) == ("send", '{"to":"ada"}', [])
     one, another = await opened(mailer), await opened(mailer)
@@ -232,6 +238,7 @@ async def test_an_approval_can_be_answered_later_and_once(opened, mailer, sent, 
     with pytest.raises(OutOfTurn):
         await another.answer(question.question_id, "approve")
     assert sent == expected and len(mailer.model.requests) == 2
+    assert (await items(store))[1]["state"] == ("ok" if sent else "denied")
 
 
 @pytest.mark.parametrize("change", ["arguments", "description", "code", "permission", "removed"])

@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from pagehand._http import Event, EventParser, TooLarge, origin_of
+from pagehand._http import EventParser, SentEvent, TooLarge, origin_of
 from tests.core.wire import cut
 
 
@@ -13,7 +13,7 @@ def parse(*chunks, **options):
 
 def test_fields_comments_and_a_byte_order_mark():
     stream = "\ufeffevent: a\nid: 1\n: hi\ndata:x\ndata:  y\ndata\n\nevent: lost\n\ndata: z"
-    assert parse(stream.encode()) == [Event("a", "x\n y\n"), Event("message", "z")]
+    assert parse(stream.encode()) == [SentEvent("a", "x\n y\n"), SentEvent("message", "z")]
 
 
 def test_events_survive_any_line_ending_and_any_cut():
@@ -27,7 +27,7 @@ def test_events_survive_any_line_ending_and_any_cut():
         ]
         stream = "".join("".join(f"data: {line}{ending}" for line in e) + ending for e in data)
         found = parse(*cut(stream.encode(), rng, most=5))
-        assert found == [Event("message", "\n".join(lines)) for lines in data]
+        assert found == [SentEvent("message", "\n".join(lines)) for lines in data]
 
 
 def test_random_bytes_read_the_same_whole_and_in_pieces():

@@ -157,7 +157,7 @@ class Page {
 
   // Python. A prompt's text says what it does: "say", "ask" for approval first, or "spin".
 
-  #deliver({ address: { id: chat, records }, commands }) {
+  #deliver({ to: { id: chat, records }, outbox: commands }) {
     const last = records ? records.at(-1) : this.world.logs.get(chat)?.records.at(-1);
     if (!this.open.has(chat)) this.open.set(chat, { log: last ? JSON.parse(last) : EMPTY });
     const writer = Object.assign(this.open.get(chat), { isSaved: !records });

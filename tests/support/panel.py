@@ -10,6 +10,7 @@ from tempfile import TemporaryDirectory
 from playwright.sync_api import expect
 
 from scripts.cache import ROOT, cached
+from scripts.messages import write_types
 from scripts.node import node_modules
 from tests.support.sites import html_page
 
@@ -24,6 +25,7 @@ def widget_page(attributes="", body=""):
 @cache
 def puppet_site():
     """A site whose widget draws puppet_chat.js in place of a real chat. Do not change it."""
+    write_types()
     puppet, script = Path(__file__).with_name("puppet_chat.js"), ROOT / "scripts/bundle.mjs"
 
     def make(site):

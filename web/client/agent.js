@@ -1,16 +1,15 @@
 // `createAgent`: the agent without the widget. web/pagehand.d.ts says what each member does.
 import { localModels } from "../local-model/site.js";
-import { Driver } from "./driver.js";
+import { PageDriver } from "./driver.js";
 import { siteOf } from "./hint.js";
-import { addressOf, isDue, posted } from "./machine.js";
 import { newId } from "./notes.js";
-import { promptsOf, statusOf } from "./view.js";
+import { addressOf, isPaused, posted, promptsOf } from "./view.js";
 
 /** @import { Agent, Failure, RunEvent } from "../pagehand.d.ts" */
 
 /** @type {typeof import("../pagehand.d.ts").createAgent} */
 export async function createAgent({ site, chat, onProgress, ...options } = {}) {
-  const [driver, id] = [new Driver(siteOf(site)), chat ?? newId()];
+  const [driver, id] = [new PageDriver(siteOf(site)), chat ?? newId()];
   driver.take({ type: "open", id, unsaved: chat === undefined });
   // Another tab may delete the chat.
   driver.subscribe(() => driver.tab.shown === id || driver.signal.aborted || driver.close());
@@ -53,7 +52,7 @@ export async function createAgent({ site, chat, onProgress, ...options } = {}) {
 
 const CHOICES = { approval: ["approve", "deny"], interrupted: ["done", "retry", "unknown"] };
 
-/** @type {(driver: Driver, prompt: string, signal?: AbortSignal) => ReturnType<Agent["run"]>} */
+/** @type {(driver: PageDriver, prompt: string, signal?: AbortSignal) => ReturnType<Agent["run"]>} */
 async function* run(driver, prompt, signal) {
   if (typeof prompt !== "string") throw new TypeError("A prompt is a string.");
   signal?.throwIfAborted();
@@ -105,11 +104,11 @@ function runError({ cause, message, limit, error_kind }) {
   return Object.assign(new Error(message, { cause }), { name: "RunError", failure });
 }
 
-/** @param {Driver} driver */
+/** @param {PageDriver} driver */
 const read = ({ python, chat, options }) =>
   python.call({ type: "read", chat: addressOf(chat), options });
 
-/** @type {(driver: Driver, condition: () => boolean, signal?: AbortSignal) => Promise<void>} Rejects once nothing more will happen. */
+/** @type {(driver: PageDriver, condition: () => boolean, signal?: AbortSignal) => Promise<void>} Rejects once nothing more will happen. */
 async function until(driver, condition, signal) {
   for (;;) {
     const { tab, chat } = driver;
@@ -118,9 +117,8 @@ async function until(driver, condition, signal) {
     if (chat.fault) throw new Error(chat.fault.message);
     if (condition()) return;
     if (chat.saveError && !posted(chat, "retry_save").length) throw new Error(chat.saveError);
-    if (statusOf(chat) === "needs_model" && !isDue(tab, chat)) {
-      throw new Error(`This chat needs the model "${chat.head?.model}". Start another.`);
-    }
+    if (isPaused(tab, chat))
+      throw new Error(`This chat needs "${chat.head?.model}". Start another.`);
     const done = new AbortController();
     await new Promise((resolve) => {
       done.signal.onabort = driver.subscribe(resolve);

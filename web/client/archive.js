@@ -1,13 +1,13 @@
 // The visitor's data: listing, exporting and deleting chats. None of it needs Python.
-import { database } from "./database.js";
-import { channelFor, claimLock, inheritLock, lockName } from "./locks.js";
+import { database } from "../common/database.js";
+import { channelFor, claimLock, inheritLock, lockName } from "../common/locks.js";
 import { NAMESPACE, parsed, parseHead } from "./stored.js";
 
-/** @import { Driver } from "./driver.js" */
+/** @import { PageDriver } from "./driver.js" */
 
 const PATIENCE_SECONDS = 20;
 
-/** @type {(driver: Driver) => Promise<Map<string, string>>} Heads by id, of unsaved chats too. */
+/** @type {(driver: PageDriver) => Promise<Map<string, string>>} Heads by id, of unsaved chats too. */
 async function heads({ site, tab, chat }) {
   const stored = await database(site, { type: "heads", namespace: NAMESPACE }).catch((error) => {
     if (!chat.records) throw error;
@@ -16,7 +16,7 @@ async function heads({ site, tab, chat }) {
   return new Map([...(stored ?? []), ...unsaved.map(({ id, head }) => [id, JSON.stringify(head)])]);
 }
 
-/** Latest first. `head` is null for a chat that cannot be read. @param {Driver} driver */
+/** Latest first. `head` is null for a chat that cannot be read. @param {PageDriver} driver */
 export async function listChats(driver) {
   const listed = [...(await heads(driver))].map(async ([id, text]) => {
     return {
@@ -31,7 +31,7 @@ export async function listChats(driver) {
   );
 }
 
-/** @type {(driver: Driver, only?: string) => Promise<string>} Even a damaged chat can be taken away. */
+/** @type {(driver: PageDriver, only?: string) => Promise<string>} Even a damaged chat can be taken away. */
 export async function exportChats(driver, only) {
   const { site, tab } = driver;
   const chats = [];
@@ -47,7 +47,7 @@ export async function exportChats(driver, only) {
   return JSON.stringify({ version: 1, site, chats }, null, 2);
 }
 
-/** @type {(driver: Driver, only?: string) => Promise<void>} Once no tab or worker is writing. */
+/** @type {(driver: PageDriver, only?: string) => Promise<void>} Once no tab or worker is writing. */
 export async function deleteChats(driver, only) {
   const { site } = driver;
   const channel = channelFor(site, NAMESPACE);

@@ -1,12 +1,14 @@
 // Carries out the effects of machine.js, and tells it what happens. It decides nothing.
+
+import { channelFor, claimLock, lockName } from "../common/locks.js";
 import { generate } from "../local-model/site.js";
-import { Meaning } from "../semantic/site.js";
-import { channelFor, claimLock, lockName } from "./locks.js";
-import { find, isWriter, newTab, step } from "./machine.js";
+import { LazyEncoder } from "../semantic/site.js";
+import { find, newTab, step } from "./machine.js";
 import { Notes, newId } from "./notes.js";
 import { checkOptions, declared, relayPieces, runTool } from "./options.js";
 import { Python } from "./python.js";
 import { NAMESPACE, readCopy, readOutbox, readView } from "./stored.js";
+import { isWriter } from "./view.js";
 
 /**
  * @import { Effect, Input, OpenChat } from "./types.js"
@@ -16,7 +18,7 @@ import { NAMESPACE, readCopy, readOutbox, readView } from "./stored.js";
 const HEAD_START_MS = 5000;
 const PROBE_MS = 250;
 
-export class Driver {
+export class PageDriver {
   tab = newTab(newId());
   /** @type {import("../pagehand.d.ts").AgentOptions} */
   #options = {};
@@ -47,7 +49,7 @@ export class Driver {
       onChange: (python, fault) => this.take({ type: "python", python, fault }),
       inUse: () => this.tab.chats.some((c) => isWriter(c) && c.head?.status !== "waiting"),
     });
-    this.meaning = new Meaning(this.python, () => this.changed());
+    this.meaning = new LazyEncoder(this.python, () => this.changed());
     this.#channel = channelFor(site, NAMESPACE);
     this.#channel.onmessage = ({ data }) => this.take(JSON.parse(data));
     this.notes.watch("outbox ", this.signal, () => {
@@ -100,11 +102,8 @@ export class Driver {
   send(text) {
     const id = newId();
     this.meaning.search?.asked();
-    this.take({
-      type: "post",
-      id,
-      command: { type: "send", text, page: here(), choice: this.tab.choice },
-    });
+    const { choice } = this.tab;
+    this.take({ type: "post", id, command: { type: "send", text, page: here(), choice } });
     return id;
   }
 
@@ -136,33 +135,32 @@ export class Driver {
   /** @param {Effect} effect */
   async #perform(effect) {
     const { site, notes, python } = this;
-    const chat =
-      "chat" in effect ? effect.chat : effect.type === "deliver" ? effect.address.id : "";
+    const chat = "chat" in effect ? effect.chat : "";
     /** @type {(code: "storage" | "start") => (error: any) => void} */
     const failed = (code) => (error) => {
       const fault = { code: error.name === "Problem" ? error.code : code, message: error.message };
       const outbox = readOutbox(notes, chat);
       if (error.name !== "WorkerEnded") this.take({ type: "failed", chat, fault, outbox });
     };
+    /** @type {(type: "read" | "granted", known: number) => Promise<Input>} */
+    const read = async (type, known) => {
+      return {
+        type,
+        chat,
+        view: await readView(site, chat, known),
+        outbox: readOutbox(notes, chat),
+      };
+    };
     switch (effect.type) {
       case "read":
+        return read("read", effect.position).then((input) => this.take(input), failed("storage"));
       case "claim": {
-        const claim =
-          effect.type === "claim" && claimLock(lockName("turn", site, [NAMESPACE, chat]), "wait");
-        if (claim) this.#claims.set(chat, claim);
-        try {
-          if (claim && !(await claim.granted)) return;
-          const view = await readView(site, chat, effect.position);
-          if (claim && claim !== this.#claims.get(chat)) return;
-          return this.take({
-            type: claim ? "granted" : "read",
-            chat,
-            view,
-            outbox: readOutbox(notes, chat),
-          });
-        } catch (error) {
-          return failed("storage")(error);
-        }
+        const claim = claimLock(lockName("turn", site, [NAMESPACE, chat]), "wait");
+        this.#claims.set(chat, claim);
+        const input =
+          (await claim.granted) &&
+          (await read("granted", effect.position).catch(failed("storage")));
+        return input && claim === this.#claims.get(chat) && this.take(input);
       }
       case "unlock":
         this.#claims.get(chat)?.release();
@@ -177,15 +175,14 @@ export class Driver {
         return python.end();
       case "deliver": {
         /** @type {import("../messages.d.ts").Deliver["commands"]} */
-        const commands = effect.commands.map((command) => [command.id, command]);
+        const commands = effect.outbox.map((command) => [command.id, command]);
         return python
-          .call({ type: "deliver", chat: effect.address, options: this.options, commands })
+          .call({ type: "deliver", chat: effect.to, options: this.options, commands })
           .then((reply) => this.take({ type: "replied", chat, reply }), failed("start"));
       }
       case "close":
-        return (
-          python.progress.phase === "ready" && python.call({ type: "close", chat }).catch(() => {})
-        );
+        if (python.progress.phase !== "ready") return;
+        return python.call({ type: "close", chat }).catch(() => {});
       case "probe":
         return setTimeout(async () => {
           this.take({ type: "probed", began: Date.now(), responds: await python.responds() });
@@ -208,7 +205,7 @@ export class Driver {
     }
   }
 
-  /** @type {(message: Messages["page"], context: import("./peer.js").CallContext) => unknown} */
+  /** @type {(message: Messages["page"], context: import("../common/peer.js").CallContext) => unknown} */
   #serve(message, context) {
     switch (message.type) {
       case "show":

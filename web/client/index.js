@@ -2,10 +2,9 @@
 // never throw, and what goes wrong shows in `state`. The others reject with a message to show.
 import { deleteChats, exportChats, listChats } from "./archive.js";
 import { KeptChoice } from "./choice.js";
-import { Driver, here } from "./driver.js";
-import { isDue, posted } from "./machine.js";
+import { here, PageDriver } from "./driver.js";
 import { Notes, newId } from "./notes.js";
-import { promptsOf, statusOf } from "./view.js";
+import { isPaused, posted, promptsOf } from "./view.js";
 
 export { createAgent } from "./agent.js";
 
@@ -22,7 +21,7 @@ export function getChat(site) {
   return chat;
 }
 
-export class Chat extends Driver {
+export class Chat extends PageDriver {
   #choice;
   #tabNotes;
   /** The model and key that this tab's worker may hold. */
@@ -93,8 +92,7 @@ export class Chat extends Driver {
       inference: {
         offered: python.manifest?.inference ?? [],
         chosen: tab.choice,
-        /** The chat is paused until `choose()`. */
-        needed: statusOf(chat) === "needs_model" && !isDue(tab, chat),
+        needed: isPaused(tab, chat),
       },
       semantic: state ? { state, bytes, progress } : null,
     };
@@ -168,7 +166,7 @@ export class Chat extends Driver {
       : "";
     // Only ending the worker takes a key out of its memory, and out of a run that is under way.
     if (ends && before && before !== this.#given) this.python.end();
-    this.take({ type: "chose", choice: choice && keyless, moves });
+    this.take({ type: "configured", choice: choice && keyless, moves });
   }
 
   #remember() {

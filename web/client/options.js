@@ -18,7 +18,7 @@ export async function runTool({ tools }, { name, args }, { signal }) {
 /**
  * @param {import("../pagehand.d.ts").Inference | undefined} inference
  * @param {import("../pagehand.d.ts").InferenceRequest} request
- * @param {import("./peer.js").CallContext} context
+ * @param {import("../common/peer.js").CallContext} context
  */
 export async function relayPieces(inference, request, { signal, emit }) {
   const answer = await inference?.(request, { signal });

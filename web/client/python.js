@@ -1,9 +1,10 @@
 // The page's hold on Python: starting a worker, calling it, and ending it.
+
+import { claimLock } from "../common/locks.js";
+import { Peer, PROTOCOL, problem } from "../common/peer.js";
 import { spawnWorker, workerFailure } from "../runtime/spawn.js";
 import { BASE } from "./hint.js";
-import { claimLock } from "./locks.js";
 import { newId } from "./notes.js";
-import { Peer, PROTOCOL, problem } from "./peer.js";
 
 const IDLE_SECONDS = 120;
 const ANSWER_SECONDS = 60;
@@ -47,7 +48,7 @@ export class Python extends EventTarget {
   /**
    * @param {string} site
    * @param {object} host
-   * @param {(message: Messages["page"], context: import("./peer.js").CallContext) => unknown} host.serve
+   * @param {(message: Messages["page"], context: import("../common/peer.js").CallContext) => unknown} host.serve
    * @param {(progress: Tab["python"], fault?: Problem) => void} host.onChange
    * @param {() => boolean} host.inUse
    */

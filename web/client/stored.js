@@ -1,6 +1,6 @@
 // Reading what is stored of a chat, which needs no Python. What version 0.1.0 wrote is completed here.
-import { database } from "./database.js";
-import { problem } from "./peer.js";
+import { database } from "../common/database.js";
+import { problem } from "../common/peer.js";
 
 /** @import { Item, Posted, View } from "./types.js" */
 

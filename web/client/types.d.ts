@@ -41,7 +41,7 @@ export interface OpenChat extends View {
   first: string[];
   /** Whether this tab's Python, as it is now, has found that it lacks the chat's model. */
   lacksModel: boolean;
-  alarm: { at: number; command: Command } | null;
+  alarm: (sent.Alarm & { set: number }) | null;
   saveError: string;
   fault: Problem | null;
   crashes: number;
@@ -80,9 +80,9 @@ export type Input =
   | { type: "post"; command: Command; id?: string }
   | { type: "retry"; page: sent.Send["page"] }
   | { type: "stop"; prompt_id?: string }
-  | { type: "chose"; choice: Chosen | null; moves?: boolean }
+  | { type: "configured"; choice?: Chosen | null; moves?: boolean }
   | { type: "problem"; problem: Problem | null }
-  | { type: "new_chat" | "retry_save" | "continue_unsaved" | "configured" }
+  | { type: "new_chat" | "retry_save" | "continue_unsaved" }
   // From the browser and from Python. `view` is missing where the store has nothing new.
   | { type: "page"; page: Tab["page"] }
   | { type: "outbox"; chat: string; outbox: Posted[] }
@@ -98,7 +98,7 @@ export type Effect =
   | { type: "read" | "claim"; chat: string; position: number }
   | { type: "unlock" | "close" | "copy" | "yield"; chat: string }
   | { type: "start" | "end" | "probe" }
-  | { type: "deliver"; address: sent.Address; commands: Posted[] }
+  | { type: "deliver"; chat: string; to: sent.Address; outbox: Posted[] }
   | { type: "post" | "unpost"; chat: string; command: Posted }
   | { type: "hint"; chat: string; unfinished: boolean }
   | { type: "tell"; notice: Notice }

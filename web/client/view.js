@@ -1,11 +1,33 @@
-// What a page shows of one chat: how an update changes it, and what follows from it.
+// One chat as a tab holds it: what its state says, and how an update changes it.
 
-/** @import { OpenChat, View } from "./types.js" */
+/** @import { Command, OpenChat, Posted, Tab, View } from "./types.js" */
 
 const ENDS_DRAFT = ["request_started", "response_received", "request_failed", "run_ended"];
 
 export const positionOf = (/** @type {View} */ view) => view.head?.position ?? 0;
-export const statusOf = (/** @type {View} */ view) => view.head?.status ?? "idle";
+export const isWriter = (/** @type {OpenChat} */ { turn }) =>
+  turn === "holding" || turn === "calling";
+
+/** @param {OpenChat} chat */
+export function addressOf(chat) {
+  return { id: chat.id, position: positionOf(chat), records: chat.records };
+}
+
+/** @type {<T extends Command["type"]>(chat: {outbox: Posted[]}, type: T) => (Posted & {type: T})[]} */
+export const posted = ({ outbox }, type) =>
+  /** @type {any} */ (outbox.filter((c) => c.type === type));
+
+/** @type {(tab: Tab, chat: OpenChat) => boolean} Whether the chat needs a writer. */
+export function isDue(tab, { loaded, fault, head, outbox, yielding, lacksModel }) {
+  if (!loaded || fault || tab.page === "asleep") return false;
+  if (head?.status === "running" || (outbox.length && !yielding)) return true;
+  // Only Python knows whether a paused chat's model is here. It is not started on the off chance.
+  const isWorthAsking = tab.python.phase === "ready" || tab.choice?.id === head?.model;
+  return head?.status === "needs_model" && !lacksModel && isWorthAsking;
+}
+
+/** @type {(tab: Tab, chat: OpenChat) => boolean} Until the visitor chooses a model. */
+export const isPaused = (tab, chat) => chat.head?.status === "needs_model" && !isDue(tab, chat);
 
 /** The ids of the prompts that have yet to be answered, in order. @param {OpenChat} chat */
 export function promptsOf({ head, outbox }) {

@@ -102,7 +102,7 @@ export class LocalModel extends EventTarget {
     await this.#settle();
   }
 
-  /** @type {(request: import("./engine.js").Request, context: import("../client/peer.js").CallContext) => Promise<void>} */
+  /** @type {(request: import("./engine.js").Request, context: import("../common/peer.js").CallContext) => Promise<void>} */
   async generate(request, context) {
     this.#runner = await import("./engine.js");
     await this.#runner.generate(request, context, async () => {

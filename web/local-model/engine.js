@@ -28,7 +28,7 @@ let timer;
 
 /**
  * @param {Request} request
- * @param {import("../client/peer.js").CallContext} context
+ * @param {import("../common/peer.js").CallContext} context
  * @param {ReadFiles} readFiles
  * @returns {Promise<void>}
  */

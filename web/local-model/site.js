@@ -15,7 +15,7 @@ export async function localModels(manifest) {
  * emits `{}`, and then the chunks of an OpenAI chat completion.
  * @param {Manifest | undefined} manifest
  * @param {import("./engine.js").Request} request
- * @param {import("../client/peer.js").CallContext} context
+ * @param {import("../common/peer.js").CallContext} context
  */
 export async function generate(manifest, request, context) {
   const model = (await localModels(manifest)).find(({ id }) => id === request.id);

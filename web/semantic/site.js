@@ -6,7 +6,7 @@ import { BASE } from "../client/hint.js";
 const PANEL_PATIENCE_MS = 250;
 const PATIENCE_MS = 10_000;
 
-export class Meaning {
+export class LazyEncoder {
   /** @type {import("./index.js").SemanticSearch | undefined} */
   search;
   #hasPanel = false;

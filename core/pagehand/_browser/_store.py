@@ -1,4 +1,4 @@
-"""Stores over web/client/database.js, which the page reads too."""
+"""Stores over web/common/database.js, which the page reads too."""
 
 import asyncio
 import json

@@ -6,15 +6,15 @@ from contextlib import AbstractAsyncContextManager
 from urllib.parse import urlsplit
 
 from ._response import NetworkError, NotSent, Response, Stalled, TooLarge
-from ._sse import Event, EventParser, events
+from ._sse import EventParser, SentEvent, events
 
 __all__ = [
     "IN_BROWSER",
-    "Event",
     "EventParser",
     "NetworkError",
     "NotSent",
     "Response",
+    "SentEvent",
     "Stalled",
     "TooLarge",
     "events",

@@ -8,7 +8,7 @@ from ._response import TooLarge
 EVENT_LIMIT = 8_000_000
 
 
-class Event(NamedTuple):
+class SentEvent(NamedTuple):
     name: str
     data: str
 
@@ -29,7 +29,7 @@ class EventParser:
         """Lines that are no part of any event, such as an error sent as bare JSON."""
         return self._stray.decode(errors="replace")
 
-    def feed(self, chunk: bytes) -> list[Event]:
+    def feed(self, chunk: bytes) -> list[SentEvent]:
         """The events that `chunk` completes. Raises `TooLarge` if one passes the limit."""
         found = []
         for piece in chunk.splitlines(keepends=True):
@@ -44,11 +44,11 @@ class EventParser:
                 found.append(event)
         return found
 
-    def close(self) -> list[Event]:
+    def close(self) -> list[SentEvent]:
         """The last event, if the server left out its blank line. It may be cut short."""
         return [event for event in (self._end_line(), self._end_line()) if event]
 
-    def _end_line(self) -> Event | None:
+    def _end_line(self) -> SentEvent | None:
         line = bytes(self._line).rstrip(b"\r\n").removeprefix(b"\xef\xbb\xbf")
         self._line.clear()
         if not line:
@@ -62,13 +62,15 @@ class EventParser:
             self._stray += line + b"\n"
         return None
 
-    def _end_event(self) -> Event | None:
+    def _end_event(self) -> SentEvent | None:
         name, data = self._name or "message", self._data
         self._name, self._data = "", bytearray()
-        return Event(name, data[:-1].decode(errors="replace")) if data else None
+        return SentEvent(name, data[:-1].decode(errors="replace")) if data else None
 
 
-async def events(chunks: AsyncIterable[bytes], limit: int = EVENT_LIMIT) -> AsyncIterator[Event]:
+async def events(
+    chunks: AsyncIterable[bytes], limit: int = EVENT_LIMIT
+) -> AsyncIterator[SentEvent]:
     parser = EventParser(limit)
     async for chunk in chunks:
         for event in parser.feed(chunk):

@@ -20,14 +20,14 @@ class Edition(NamedTuple):
     end_page: int
 
 
-class Reader(NamedTuple):
+class Audience(NamedTuple):
     """A language, and the rank of a version for each product."""
 
     language: str
     ranks: dict[str, int]
 
     @classmethod
-    def at(cls, here: Edition | None, editions: Sequence[Edition]) -> "Reader":
+    def at(cls, here: Edition | None, editions: Sequence[Edition]) -> "Audience":
         """With the main language and the current versions, as far as their page does not say."""
         newest_last = sorted(editions, key=lambda each: -each.rank)
         ranks = {each.product: each.rank for each in newest_last if each.rank >= 0}
@@ -57,7 +57,7 @@ class Reader(NamedTuple):
         others.sort(key=lambda each: (not self.has_version(each), not self.has_language(each)))
         yield from ([each] for each in others[:_MOST_OTHERS])
 
-    def asking(self, question: str, editions: Sequence[Edition]) -> tuple["Reader", str]:
+    def asking(self, question: str, editions: Sequence[Edition]) -> tuple["Audience", str]:
         """With the version or language that the question names, and the question without that."""
         language, asked, rest = self.language, dict[str, int](), question
         for edition in sorted(editions, key=lambda each: each.rank):
@@ -70,7 +70,7 @@ class Reader(NamedTuple):
                 if found := re.search(rf"(?i)^\W*{named}\b|\b{named}( please)?\W*$", rest):
                     language, rest = edition.language, rest.replace(found[0], " ")
         ranks = self.ranks | asked
-        return Reader(language, ranks), rest if re.search(r"\w", rest) else question
+        return Audience(language, ranks), rest if re.search(r"\w", rest) else question
 
 
 def _naming_version(name: str) -> str:

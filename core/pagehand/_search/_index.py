@@ -5,7 +5,7 @@ from an error page. Passages are numbered through the site, page after page, and
 edition.
 
 - `meta.bin`: a `Meta`.
-- `words-N.bin`: one range of the sorted keys. A stem has an `Entry`, another form of a word has
+- `words-N.bin`: one range of the sorted keys. A stem has an `StemEntry`, another form of a word has
   its stem's key, and "/" plus a page's path has where each of its parts starts and the last ends.
   A page's first passage, "#" and an anchor has that anchor's part, unless it is the first. "~" plus
   a letter has the words that start with it, most frequent first, and "~initials" has those letters.
@@ -54,7 +54,7 @@ class Meta(TypedDict):
     filler_words: list[str]  # count for less than others
 
 
-class Entry(NamedTuple):
+class StemEntry(NamedTuple):
     """Where a stem occurs. Numbers are stored as the gaps between them."""
 
     passage_gaps: list[int]
@@ -131,12 +131,12 @@ class Index:
         shard = max(bisect_right(self.meta["first_words"], key) - 1, 0)
         return (await self._file(f"words-{shard}")).get(key)
 
-    async def stem(self, word: str) -> tuple[str, Entry] | None:
+    async def stem(self, word: str) -> tuple[str, StemEntry] | None:
         """The stem of a word that the site has, and where it occurs."""
         found = await self.lookup(word)
         if isinstance(found, str):
             word, found = found, await self.lookup(found)
-        return (word.rstrip(), Entry(*found)) if found else None
+        return (word.rstrip(), StemEntry(*found)) if found else None
 
     async def sections_named(self, name: str) -> list[int]:
         return await self.lookup(name_key(name)) or []

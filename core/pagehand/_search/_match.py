@@ -4,7 +4,7 @@ import asyncio
 import math
 from dataclasses import dataclass
 
-from ._editions import Reader
+from ._editions import Audience
 from ._index import Index, Selection
 from ._meaning import Meaning
 from ._query import Term, language_of, terms_of
@@ -30,7 +30,7 @@ class Match:
 
 
 async def best_match(
-    question: str, reader: Reader, index: Index, meaning: Meaning | None
+    question: str, reader: Audience, index: Index, meaning: Meaning | None
 ) -> Match | None:
     """In the reader's own editions, unless only another has an answer. None if it is off topic."""
     wanted, question = reader.asking(question, index.editions)

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from itertools import accumulate
 
-from ._index import WEIGHT_OF_ONE_USE, Entry, Index, Selection
+from ._index import WEIGHT_OF_ONE_USE, Index, Selection, StemEntry
 from ._question import keywords_in, symbols_in
 from ._spelling import compounds, other_form, respelled
 from ._words import fold, is_fragment, is_unspaced, symbol_key, tokens
@@ -30,7 +30,7 @@ class Term:
     stem: str = ""
     guessed: bool = False
     inside: bool = False  # of the site's longer words
-    entries: Sequence[Entry] = ()
+    entries: Sequence[StemEntry] = ()
     rarity: float = 0
     # The stem's weight in each passage, in each page's text, and in what each page is called.
     passages: dict[int, int] = field(default_factory=dict)

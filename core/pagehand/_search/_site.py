@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple, TypeVar
 from urllib.parse import quote, unquote, urlsplit
 
-from ._editions import Edition, Reader
+from ._editions import Audience, Edition
 from ._excerpt import excerpt
 from ._index import Index, MissingFile, Passage, SearchError, read_file
 from ._markdown import outdented
@@ -84,7 +84,7 @@ class Site:
     ) -> list[Hit]:
         stop_words = {word for words in index.meta["stop_words"].values() for word in words}
         question = standing_alone(question, earlier, stop_words)
-        reader = Reader.at(await self._edition_at(page, index), index.editions)
+        reader = Audience.at(await self._edition_at(page, index), index.editions)
         match = await best_match(question, reader, index, self.meaning)
         if match is None:
             return []

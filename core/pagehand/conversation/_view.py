@@ -71,6 +71,7 @@ class SourceItem(TypedDict):
     url: str
     title: str
     excerpt: str
+    weak: bool
 
 
 class ToolItem(TypedDict):
@@ -107,8 +108,7 @@ class View:
         self.changed: dict[int, Item] = {}
         self._calls: dict[str, Any] = {}
         self._agents: dict[str, str] = {}
-        self._last_text = ""
-        self._asked = ""
+        self._last_text = self._asked = ""
 
     def apply(self, entry: Entry, prompt_id: str, model: str) -> None:
         depth = entry.run.count("/")

@@ -1,5 +1,6 @@
 """Sources of inference. Each is imported when it is first named, so a page loads only its own."""
 
+import re
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -24,19 +25,9 @@ __all__ = [
     "SearchAnswers",
 ]
 
-_MODULES = {
-    "Anthropic": "._anthropic",
-    "Fallback": "._fallback",
-    "Gemini": "._gemini",
-    "InBrowser": "._in_browser",
-    "OpenAIChat": "._openai_chat",
-    "OpenAIResponses": "._openai_responses",
-    "Relay": "._relay",
-    "SearchAnswers": "._search_answers",
-}
-
 
 def __getattr__(name: str) -> Any:
-    if name not in _MODULES:
+    if name not in __all__:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(_MODULES[name], __name__), name)
+    module = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", name.replace("OpenAI", "Openai")).lower()
+    return getattr(import_module(f"._{module}", __name__), name)

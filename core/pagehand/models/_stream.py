@@ -60,7 +60,7 @@ class Exchange:
     async def stream(
         self, headers: Mapping[str, str], body: bytes, stall: float
     ) -> AsyncGenerator[Delta | ModelResponse, None]:
-        parser = _http.EventParser()
+        parser = _http.SentEventParser()
         try:
             async with _http.request(
                 "POST",
@@ -105,7 +105,7 @@ class Exchange:
             body = "" if body.lstrip().startswith("<") else from_json(body)
         return self.error(body, reply.status, retry_after(reply.headers))
 
-    def _deltas(self, events: list[_http.Event], *, last: bool = False) -> Iterator[Delta]:
+    def _deltas(self, events: list[_http.SentEvent], *, last: bool = False) -> Iterator[Delta]:
         for name, data in events:
             if self._reader.ended or data.strip() == "[DONE]":
                 self._reader.ended = True

@@ -3,11 +3,11 @@
 from ._build import BuiltIndex, build_index, open_site, whole_page
 from ._editions import Stated, describe
 from ._folders import name_by_content
-from ._pages import Page
+from ._pages import IndexedPage
 
 __all__ = [
     "BuiltIndex",
-    "Page",
+    "IndexedPage",
     "Stated",
     "build_index",
     "describe",

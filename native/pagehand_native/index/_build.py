@@ -15,7 +15,7 @@ from ..errors import UserError
 from ..reading import Omissions, find_pages, read_pages
 from ._editions import Stated, by_edition
 from ._folders import name_by_content
-from ._pages import Page, indexed_pages
+from ._pages import IndexedPage, indexed_pages
 from ._writer import Writer
 
 
@@ -24,7 +24,7 @@ class BuiltIndex:
     """`name` is that of its folder. Its pages are in the order of their passages' numbers."""
 
     name: str
-    pages: list[Page]
+    pages: list[IndexedPage]
     editions: list[Edition]
     omissions: Omissions
 

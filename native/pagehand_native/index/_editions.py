@@ -13,7 +13,7 @@ from pagehand.indexing import Edition
 
 from ..errors import UserError
 from ._languages import NAMES
-from ._pages import Page
+from ._pages import IndexedPage
 from ._versions import Version, versions_of
 
 _LANGUAGE_FOLDER = re.compile(r"(?i)(?:^|(?<=/))(([a-z]{2})(?:[-_][a-z]{2,4})?)/")
@@ -28,8 +28,8 @@ class Stated:
 
 
 def by_edition(
-    site: Path, pages: list[Page], links: dict[str, str], stated: Stated
-) -> tuple[list[Page], list[Edition]]:
+    site: Path, pages: list[IndexedPage], links: dict[str, str], stated: Stated
+) -> tuple[list[IndexedPage], list[Edition]]:
     """The pages, edition after edition. The main language and the current version come first."""
     by_path = {page.path: page for page in pages}
     languages, places = _languages_of(pages)
@@ -50,7 +50,7 @@ def by_edition(
     for page in pages:
         language, version = languages[page.path], versions.get(page.path)
         groups[language != main, language, order.get(version, -1) if version else -1].append(page)
-    ordered: list[Page] = []
+    ordered: list[IndexedPage] = []
     editions = []
     for (_, language, rank), group in sorted(groups.items()):
         version = ranked[rank] if rank >= 0 else Version("", "")
@@ -83,12 +83,12 @@ def describe(editions: list[Edition]) -> list[str]:
     ]
 
 
-def _folder_of(pages: list[Page]) -> str:
+def _folder_of(pages: list[IndexedPage]) -> str:
     shared = posixpath.commonpath([posixpath.dirname(page.path) for page in pages])
     return shared and f"{shared}/"
 
 
-def _languages_of(pages: list[Page]) -> tuple[dict[str, str], dict[str, str]]:
+def _languages_of(pages: list[IndexedPage]) -> tuple[dict[str, str], dict[str, str]]:
     """Each page's language, and its path without the folder that is named for that."""
     found = {page.path: list(_LANGUAGE_FOLDER.finditer(page.path)) for page in pages}
     votes: Counter[str] = Counter()
@@ -114,7 +114,7 @@ def _languages_of(pages: list[Page]) -> tuple[dict[str, str], dict[str, str]]:
     return languages | {path: code for path, code in codes.items() if code in regional}, places
 
 
-def _main_language(pages: list[Page], languages: dict[str, str]) -> str:
+def _main_language(pages: list[IndexedPage], languages: dict[str, str]) -> str:
     """The default of `hreflang`, or the one with no folder, or English, or the commonest."""
     points: dict[str, list[int]] = defaultdict(lambda: [0, 0, 0, 0])
     for page in pages:
@@ -125,7 +125,7 @@ def _main_language(pages: list[Page], languages: dict[str, str]) -> str:
     return max(filter(None, points), key=points.__getitem__, default="")
 
 
-def _matching(rules: Sequence[str], pages: dict[str, Page], option: str) -> dict[str, str]:
+def _matching(rules: Sequence[str], pages: dict[str, IndexedPage], option: str) -> dict[str, str]:
     """The name that the first rule to match gives each page, in the order of the rules."""
     found: dict[str, str] = {}
     for rule in rules:

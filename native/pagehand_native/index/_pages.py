@@ -10,7 +10,7 @@ from pagehand.indexing import plain_text
 
 from .. import reading
 from ._languages import language_of
-from ._passages import Cut, passages_of
+from ._passages import PlacedPassage, passages_of
 
 PART_CHARS = 14_000  # Fits the default limit on a tool's result.
 _ADDRESS_CHARS = 80  # What `read_page` adds to each section, besides its path and anchor.
@@ -24,12 +24,12 @@ _LISTING = re.compile(r"(^|/)(genindex[^/]*$|(_modules|src-html|class-use)/)|(_s
 
 
 @dataclass
-class Page:
+class IndexedPage:
     path: str
     title: str
     claims: reading.Claims
     language: str  # Of its text.
-    cuts: list[Cut]
+    cuts: list[PlacedPassage]
     texts: list[str]  # Each passage without its markup.
     parts: list[int]  # Where each starts among the passages, and then where the last ends.
     is_listing: bool
@@ -37,7 +37,7 @@ class Page:
     link_texts: list[str] = field(default_factory=list)  # What other pages call this one.
 
 
-def indexed_pages(read: list[reading.Page]) -> list[Page]:
+def indexed_pages(read: list[reading.SitePage]) -> list[IndexedPage]:
     pages, links = {}, {}
     while read:
         last = read.pop()  # Its blocks take more memory than its passages.
@@ -55,7 +55,7 @@ def _links(markdown: str) -> Iterator[tuple[str, str]]:
     return ((text, address.partition("#")[0]) for text, address in reading.LINK.findall(markdown))
 
 
-def _page(page: reading.Page, links: list[tuple[str, str]]) -> Page:
+def _page(page: reading.SitePage, links: list[tuple[str, str]]) -> IndexedPage:
     cuts = list(passages_of(page.path, page.title, page.blocks))
     parts = _parts(cuts)
     cuts += passages_of(page.path, page.title, page.template)
@@ -65,7 +65,7 @@ def _page(page: reading.Page, links: list[tuple[str, str]]) -> Page:
     linked = sum(len(text) for text, address in links if unquote(address) != page.path)
     share = 0.45 if len(links) >= 500 else 0.6  # A book's index has its terms beside the links.
     is_mostly_links = len(links) >= 10 and linked > share * sum(map(len, texts))
-    return Page(
+    return IndexedPage(
         page.path,
         page.title,
         page.claims,
@@ -78,7 +78,7 @@ def _page(page: reading.Page, links: list[tuple[str, str]]) -> Page:
     )
 
 
-def _parts(cuts: list[Cut]) -> list[int]:
+def _parts(cuts: list[PlacedPassage]) -> list[int]:
     """A part ends before a section, unless that would leave it less than half full."""
     starts, sizes, section = [0], [0], 0
     for number, (passage, *_) in enumerate(cuts):
@@ -94,8 +94,8 @@ def _parts(cuts: list[Cut]) -> list[int]:
 
 
 def page_at(
-    address: str, pages: dict[str, Page], links: dict[str, str] | None = None
-) -> Page | None:
+    address: str, pages: dict[str, IndexedPage], links: dict[str, str] | None = None
+) -> IndexedPage | None:
     """An address from the host's root may start with the site's base path."""
     address = re.sub(r"^\w+://[^/]*", "", address.partition("?")[0])
     steps = unquote(address).split("/")

@@ -32,7 +32,7 @@ _LINK_ITEM = re.compile(r"[-\d. ]*\[")
 _SPACES = re.compile(r"(?P<space> )")
 
 
-class Cut(NamedTuple):
+class PlacedPassage(NamedTuple):
     """A passage, with what the index needs to know of it."""
 
     passage: Passage
@@ -65,7 +65,7 @@ class _Section:
     pieces: list[_Piece] = field(default_factory=list)
 
 
-def passages_of(path: str, title: str, blocks: list[Block]) -> Iterator[Cut]:
+def passages_of(path: str, title: str, blocks: list[Block]) -> Iterator[PlacedPassage]:
     sections = _sections(blocks)
     lead = ""
     ids: list[str] = []
@@ -82,7 +82,9 @@ def passages_of(path: str, title: str, blocks: list[Block]) -> Iterator[Cut]:
             own = (lead + gap, opening, body[len(gap) :], closing)
             ids += [name for piece in run for name in piece.ids]
             passage = Passage(path, title, section.anchor, section.heading, *own)
-            yield Cut(passage, context, ids, section.is_named and not number, _is_minor(run))
+            yield PlacedPassage(
+                passage, context, ids, section.is_named and not number, _is_minor(run)
+            )
             lead, ids = "", []
 
 

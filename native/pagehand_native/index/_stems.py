@@ -26,10 +26,10 @@ class Vocabulary:
         }
         self.stems: dict[str, str] = {}  # Of each form of a word.
         self.numbers: dict[str, int] = defaultdict(count().__next__)  # Of each stem.
-        self.readers = {language: Reader(language, self) for language in self.stop_words}
+        self.readers = {language: StemCache(language, self) for language in self.stop_words}
 
 
-class Reader(dict[bytes, tuple[int, ...]]):
+class StemCache(dict[bytes, tuple[int, ...]]):
     """The stems in each run of text between spaces. Sites repeat these, so each is split once."""
 
     def __init__(self, language: str, vocabulary: Vocabulary) -> None:

@@ -9,7 +9,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from ._pages import Page, page_at
+from ._pages import IndexedPage, page_at
 
 _PREFIX = r"version-|[a-z]+[-_](?=v?\d+\.)"
 _NUMBER = r"v?(\d+(?:\.\d+)*)(?:\.x)?"
@@ -20,7 +20,7 @@ _LIKE_A_VERSION = re.compile(
 )
 _PAGES_COMPARED = 10
 
-Folders = dict[str, dict[str, Page]]  # The pages below each folder, by their paths from it.
+Folders = dict[str, dict[str, IndexedPage]]  # The pages below each folder, by their paths from it.
 
 
 @dataclass(eq=False)
@@ -42,7 +42,7 @@ class Version:
 
 
 def versions_of(
-    site: Path, pages: dict[str, Page], places: dict[str, str], links: dict[str, str]
+    site: Path, pages: dict[str, IndexedPage], places: dict[str, str], links: dict[str, str]
 ) -> dict[str, Version]:
     """By path. `places` are the paths without their language, and `links` the linked folders."""
     folders: Folders = defaultdict(dict)
@@ -106,7 +106,7 @@ def _parallel(folders: Folders) -> Iterator[tuple[str, Version]]:
 
 
 def _pointed_to(
-    folders: Folders, pages: dict[str, Page], places: dict[str, str], links: dict[str, str]
+    folders: Folders, pages: dict[str, IndexedPage], places: dict[str, str], links: dict[str, str]
 ) -> dict[str, Version]:
     """Folders whose pages name those of another as canonical, and that other."""
     pairs = set()
@@ -141,22 +141,22 @@ def _listed(site: Path, folders: Folders) -> dict[str, Version]:
     return {folder: version for folder, version in found.items() if folder in folders}
 
 
-def _are_copies(own: dict[str, Page], other: dict[str, Page]) -> bool:
+def _are_copies(own: dict[str, IndexedPage], other: dict[str, IndexedPage]) -> bool:
     """Whether a good part of a folder's pages are in the other too, under the same names."""
     pairs = _pairs(own, other, least_share=1 / 3)
     alike = sum(one.title == two.title or _say_the_same(one, two) for one, two in pairs)
     return 2 * alike >= len(pairs) > 0
 
 
-def _are_surely_copies(own: dict[str, Page], other: dict[str, Page]) -> bool:
+def _are_surely_copies(own: dict[str, IndexedPage], other: dict[str, IndexedPage]) -> bool:
     pairs = _pairs(own, other, least_share=0.7)
     alike = sum(one.title == two.title and _say_the_same(one, two) for one, two in pairs)
     return alike >= max(2, 0.6 * len(pairs))
 
 
 def _pairs(
-    own: dict[str, Page], other: dict[str, Page], least_share: float
-) -> list[tuple[Page, Page]]:
+    own: dict[str, IndexedPage], other: dict[str, IndexedPage], least_share: float
+) -> list[tuple[IndexedPage, IndexedPage]]:
     """A sample of the pages that both have, if those are enough."""
     shared = [path for path in own if path in other]
     sample = shared[:: len(shared) // _PAGES_COMPARED + 1]
@@ -164,7 +164,7 @@ def _pairs(
     return [(own[path], other[path]) for path in sample] if is_enough else []
 
 
-def _say_the_same(one: Page, other: Page) -> bool:
+def _say_the_same(one: IndexedPage, other: IndexedPage) -> bool:
     first, second = (set(" ".join(page.texts[:20]).split()) for page in (one, other))
     return len(first & second) > 0.6 * len(first | second)
 

@@ -24,8 +24,8 @@ from pagehand.indexing import (
 )
 
 from ._languages import FILLER_WORDS
-from ._pages import Page
-from ._passages import Cut
+from ._pages import IndexedPage
+from ._passages import PlacedPassage
 from ._postings import Postings, Sums
 from ._stems import Vocabulary
 
@@ -44,10 +44,10 @@ class Writer:
         self._words = Vocabulary(languages)
         self._in_passages = Postings()
         self._in_labels = Postings()
-        self._pages: list[Page] = []
+        self._pages: list[IndexedPage] = []
         self._passage_count = 0
 
-    def add(self, page: Page) -> None:
+    def add(self, page: IndexedPage) -> None:
         stems, add = self._words.readers[page.language], self._in_passages.add
         in_title = set(stems.of(page.title))
         around = cache(lambda context: in_title.union(stems.of(context)))
@@ -149,7 +149,7 @@ class Writer:
             yield f"~{initial}", words[:_MOST_SPELLINGS]
 
 
-def _names_of(cut: Cut) -> Iterator[str]:
+def _names_of(cut: PlacedPassage) -> Iterator[str]:
     """Its heading, unless that is one plain word. An API's entry has each end of its full name."""
     heading, anchor = cut.passage.heading, cut.passage.anchor
     heading = anchor if anchor.endswith(f".{heading}") else heading

@@ -14,7 +14,7 @@ from ..errors import UserError
 _FORM = '{"question": "How do I log in?", "pages": ["guide/login.html"]}'
 
 
-class Question(BaseModel):
+class LabelledQuestion(BaseModel):
     """Any one of its pages is a right answer. With none, it is off topic."""
 
     question: str
@@ -43,7 +43,7 @@ class Finding:
         return self.weak or not self.found
 
 
-def read_questions(file: Path) -> list[Question]:
+def read_questions(file: Path) -> list[LabelledQuestion]:
     data = file.read_bytes()
     try:
         lines = data.decode(json.detect_encoding(data)).split("\n")
@@ -53,7 +53,7 @@ def read_questions(file: Path) -> list[Question]:
     for number, line in enumerate(lines, 1):
         try:
             if line.strip():
-                questions.append(Question.model_validate_json(line))
+                questions.append(LabelledQuestion.model_validate_json(line))
         except ValidationError as error:
             fault = error.errors()[0]
             cause = " ".join([*map(str, fault["loc"]), fault["msg"].partition(" at line")[0]])
@@ -63,7 +63,7 @@ def read_questions(file: Path) -> list[Question]:
     return questions
 
 
-async def ask(site: Site, question: Question) -> Finding:
+async def ask(site: Site, question: LabelledQuestion) -> Finding:
     wanted = []
     for page in question.pages:
         if (address := await _own_address(site, page)) is None:  # It would pass for a miss.

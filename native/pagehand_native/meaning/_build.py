@@ -9,7 +9,7 @@ from filelock import FileLock
 from platformdirs import user_cache_path
 
 from ..assets import asset
-from ..index import BuiltIndex, Page, name_by_content
+from ..index import BuiltIndex, IndexedPage, name_by_content
 from ._matrices import Floats, matrix, packed
 from ._model import DIMENSIONS, MODEL, REVISION, NoMeaning
 from ._vectors import Vectors
@@ -65,7 +65,7 @@ def add_meaning(index: BuiltIndex, out: Path, *, may_embed: bool = True) -> dict
     }
 
 
-def _texts_of(page: Page) -> list[str]:
+def _texts_of(page: IndexedPage) -> list[str]:
     """Empty for a passage that is left to word search."""
     is_read = page.language == "en" and not page.is_listing
     return [

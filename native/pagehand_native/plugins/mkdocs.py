@@ -15,7 +15,7 @@ from pagehand_native.site import build_site
 log = get_plugin_logger("pagehand")
 
 
-class Options(Config):  # type: ignore[no-untyped-call]
+class PluginOptions(Config):  # type: ignore[no-untyped-call]
     agent = config_options.Optional(config_options.Type(str))
     offline = config_options.Type(bool, default=False)
     semantic = config_options.Optional(config_options.Type(bool))
@@ -25,7 +25,7 @@ class Options(Config):  # type: ignore[no-untyped-call]
     versions = config_options.ListOfItems(config_options.Type(str), default=[])
 
 
-class PagehandPlugin(BasePlugin[Options]):  # type: ignore[no-untyped-call]
+class PagehandPlugin(BasePlugin[PluginOptions]):  # type: ignore[no-untyped-call]
     _is_preview = False
 
     def on_startup(self, *, command: str, **_: object) -> None:

@@ -3,7 +3,7 @@
 from ._blocks import LINK, Block, escape, link_share, without_marker
 from ._claims import Claims
 from ._files import Files, Omissions, find_pages
-from ._site import Page, read_pages, unread_text
+from ._site import SitePage, read_pages, unread_text
 
 __all__ = [
     "LINK",
@@ -11,7 +11,7 @@ __all__ = [
     "Claims",
     "Files",
     "Omissions",
-    "Page",
+    "SitePage",
     "escape",
     "find_pages",
     "link_share",

@@ -15,7 +15,7 @@ from ._formulas import mark_formulas
 from ._frame import drop_frame
 from ._markdown import blocks_of
 from ._marks import mark_places
-from ._parse import Unreadable, parse_page
+from ._parse import UnreadablePage, parse_page
 from ._styles import styles_of
 from ._tables import FOR_SCREEN_READERS, mark_tables
 
@@ -40,12 +40,12 @@ class Content:
 
 
 def content_of(site: Path, path: str) -> Content:
-    """Raises `Unreadable` for a page that asks not to be indexed, or only leads to another."""
+    """Raises `UnreadablePage` for a page that asks not to be indexed, or only leads to another."""
     data = (site / path).read_bytes()
     tree, is_garbled = parse_page(data, is_xml=path.lower().endswith(".xhtml"))
     root, body = tree.select_one("html"), tree.select_one("body")
     if root is None or body is None:
-        raise Unreadable("only a set of frames")
+        raise UnreadablePage("only a set of frames")
     _check_wishes(tree, root, body)
     base, title = tree.select_one("base[href]"), tree.select_one("title:not(svg *)")
     addresses = Addresses(path, base.attr("href") if base else None)
@@ -78,15 +78,15 @@ def content_of(site: Path, path: str) -> Content:
 
 def _check_wishes(tree: Document, root: Element, body: Element) -> None:
     if root.matches(_IGNORED) or body.matches(_IGNORED):
-        raise Unreadable("marked data-pagehand-ignore")
+        raise UnreadablePage("marked data-pagehand-ignore")
     for meta in tree.select("meta"):
         name = (meta.attr("name") or meta.attr("http-equiv") or "").strip().lower()
         value = (meta.attr("content") or "").lower()
         rules = re.sub(r":\s*none", "", value)  # `max-image-preview:none` is not `none`.
         if name in ("robots", "pagehand") and re.search(r"\b(noindex|none)\b", rules):
-            raise Unreadable("marked noindex")
+            raise UnreadablePage("marked noindex")
         if name == "refresh" and re.match(r"\s*\d(\.\d*)?[\s;,]+[^\s;,]", value):
-            raise Unreadable("a redirect")
+            raise UnreadablePage("a redirect")
 
 
 def _drop_non_text(body: Element) -> None:

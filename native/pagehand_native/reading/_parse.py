@@ -22,7 +22,7 @@ _XML_ONLY = re.compile(
 _MATTERS = re.compile(r"<(main|nav)\b|data-page(hand|find)-ignore", re.IGNORECASE)
 
 
-class Unreadable(Exception):
+class UnreadablePage(Exception):
     """Why a page is left out."""
 
 
@@ -38,7 +38,7 @@ def parse_page(data: bytes, *, is_xml: bool) -> tuple[Document, bool]:
     if tree.select_one(_TOO_DEEP):
         tree = parse(_flattened(text), positions=False, scripting=True)
         if tree.select_one(_TOO_DEEP):
-            raise Unreadable(f"nested more than {DEEPEST} levels deep: close its tags")
+            raise UnreadablePage(f"nested more than {DEEPEST} levels deep: close its tags")
     return tree, is_garbled
 
 

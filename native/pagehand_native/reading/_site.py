@@ -10,7 +10,7 @@ from ._blocks import Block, Place, one_line
 from ._claims import Claims
 from ._content import NEVER_SHOWN, Content, content_of
 from ._files import Omissions
-from ._parse import Unreadable, parse_page
+from ._parse import UnreadablePage, parse_page
 from ._styles import forget_sheets
 from ._template import settle_places, titles_of
 
@@ -18,7 +18,7 @@ LARGEST_PAGE = 50_000_000
 
 
 @dataclass
-class Page:
+class SitePage:
     """`template` is text around the content, such as a footer's, that no earlier page had."""
 
     path: str
@@ -30,13 +30,13 @@ class Page:
 
 def read_pages(
     site: Path, paths: list[str], omissions: Omissions, on_page: Callable[[], None] = lambda: None
-) -> list[Page]:
+) -> list[SitePage]:
     forget_sheets()
     contents = {}
     for path in paths:
         try:
             contents[path] = _read(site, path)
-        except Unreadable as reason:
+        except UnreadablePage as reason:
             omissions.pages[str(reason)].append(path)
         on_page()
     by_language = defaultdict(list)
@@ -52,7 +52,7 @@ def read_pages(
         if not content.blocks:
             omissions.pages["no text but navigation, or what scripts add"].append(path)
             continue
-        pages.append(Page(path, title[:200] or path, content.claims, blocks, template))
+        pages.append(SitePage(path, title[:200] or path, content.claims, blocks, template))
         for gap in content.gaps:
             omissions.parts[gap].append(path)
     return pages

@@ -10,7 +10,7 @@ from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
 from limits import RateLimitItemPerMinute
 from starlette.requests import Request
 
-from ._counters import Counters, State, counting
+from ._counters import Counters, SharedCounters, counting
 from ._refusal import Refusal
 
 log = logging.getLogger("pagehand.relay")
@@ -96,7 +96,7 @@ class Admission:
 
     site: str
     limits: RelayLimits
-    state: State
+    state: SharedCounters
 
     async def check_health(self) -> None:
         with counting():

@@ -25,7 +25,7 @@ from ._admission import Admission, RelayLimits, Visitors, log
 from ._counters import open_state
 from ._refusal import Refusal
 from ._reply import Reply
-from ._upstream import Declared, metered, most_tokens, refusal_for
+from ._upstream import RelayedAgents, metered, most_tokens, refusal_for
 
 Check = Callable[[Request], bool | Awaitable[bool]]
 
@@ -54,7 +54,7 @@ def create_app(
             "Name each origin of your site in full, such as https://docs.example.org: one at a "
             "time, with no wildcard, and an international name in its xn-- form."
         )
-    declared, visitors = Declared(agent), Visitors(trusted_proxies)
+    declared, visitors = RelayedAgents(agent), Visitors(trusted_proxies)
     if not state:
         site = hashlib.sha256(" ".join(allowed).encode()).hexdigest()[:12]
         state = user_state_path("pagehand") / f"relay-{site}.sqlite3"
@@ -70,7 +70,7 @@ def create_app(
 
 @dataclass(frozen=True)
 class _App:
-    declared: Declared
+    declared: RelayedAgents
     origins: list[str]
     visitors: Visitors
     admission: Admission

@@ -28,17 +28,17 @@ class Counters(Protocol):
 
 
 @dataclass(frozen=True)
-class State:
+class SharedCounters:
     requests: FixedWindowRateLimiter
     streams: Counters
     tokens: Counters
 
 
-def open_state(location: str | Path) -> State:
+def open_state(location: str | Path) -> SharedCounters:
     if "://" not in str(location):
         # Open streams end with the process, so only tokens go in the file.
         requests = FixedWindowRateLimiter(MemoryStorage())
-        return State(requests, _SQLiteCounters(":memory:"), _SQLiteCounters(location))
+        return SharedCounters(requests, _SQLiteCounters(":memory:"), _SQLiteCounters(location))
     url = str(location)
     pool = BlockingConnectionPool.from_url(
         url, timeout=_REDIS_SECONDS, socket_timeout=_REDIS_SECONDS
@@ -46,7 +46,7 @@ def open_state(location: str | Path) -> State:
     options: dict[str, Any] = {"implementation": "redispy", "connection_pool": pool}
     storage = RedisStorage(f"async+{url}", **options)
     counters = _RedisCounters(Redis(connection_pool=pool))
-    return State(FixedWindowRateLimiter(storage), counters, counters)
+    return SharedCounters(FixedWindowRateLimiter(storage), counters, counters)
 
 
 @contextmanager

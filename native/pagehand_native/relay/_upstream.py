@@ -38,7 +38,7 @@ _FOR_VISITORS: dict[ErrorKind, str] = {
 }
 
 
-class Declared:
+class RelayedAgents:
     """The agents of a file that use a relay, each with its upstream."""
 
     def __init__(self, root: Agent[Any]) -> None:

@@ -31,7 +31,7 @@ _DEFAULT_SIZE_AND_DIGEST = (
 Json = dict[str, Any]
 
 
-class Declared(TypedDict):
+class DeclaredModel(TypedDict):
     """`is_default` if the agent uses it without the visitor having chosen it."""
 
     id: str
@@ -40,13 +40,13 @@ class Declared(TypedDict):
     is_default: bool
 
 
-def declared_models(agent: Agent[Any]) -> list[Declared]:
+def declared_models(agent: Agent[Any]) -> list[DeclaredModel]:
     """Runs in the rehearsal, whose folder stands in for the agent file's."""
     defaults = _within(member.model for member in agent.family().values())
-    found: dict[str, Declared] = {}
+    found: dict[str, DeclaredModel] = {}
     for model in [*defaults, *_within(agent.inference)]:
         file = model.file.removeprefix(f"{Path.cwd()}{os.sep}")
-        entry = Declared(id=model.id, name=model.name, file=file, is_default=model in defaults)
+        entry = DeclaredModel(id=model.id, name=model.name, file=file, is_default=model in defaults)
         if found.setdefault(model.id, entry)["file"] != file:
             raise UserError(f"Two InBrowser models have files named {model.name}. Rename one.")
     return list(found.values())
@@ -56,7 +56,7 @@ def _within(models: Iterable[Model | str | None]) -> list[InBrowser]:
     return [model for model in with_members(*models) if isinstance(model, InBrowser)]
 
 
-def pack_models(models: list[Declared], agent_folder: Path, out: Path) -> Json:
+def pack_models(models: list[DeclaredModel], agent_folder: Path, out: Path) -> Json:
     """The manifest's `localModels`, but for `script`. The "local-model" part must be in `out`."""
     entries = [
         {"id": model["id"], "name": model["name"], "isDefault": model["is_default"]}

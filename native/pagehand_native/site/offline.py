@@ -37,7 +37,12 @@ def add_offline_script(out: Path) -> str:
 def add_listing(out: Path, manifest: dict[str, Any]) -> str:
     """Of the files to keep. Call it when every other file of the build is in `out`."""
     # Models and the encoder wait for the visitor's consent, and are then stored by their own code.
-    left_out = {"licenses.txt", "pagehand.d.ts", *(manifest["semantic"] or {}).get("files", ())}
+    left_out = {
+        "licenses.txt",
+        "pagehand.d.ts",
+        "messages.d.ts",
+        *(manifest["semantic"] or {}).get("files", ()),
+    }
     files = {
         name: _integrity(out / name)
         for name in files_in(out)

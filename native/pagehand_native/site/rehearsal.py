@@ -26,7 +26,7 @@ from pagehand.session import ModelSpec
 from pagehand_native.agent_file import load_agent
 from pagehand_native.errors import UserError
 from pagehand_native.site.keys import SHORTEST_KEY, USE_A_RELAY, key_error
-from pagehand_native.site.local_models import Declared, declared_models
+from pagehand_native.site.local_models import DeclaredModel, declared_models
 from pagehand_native.site.sources import Sources, terminal_only
 
 LOAD_SECONDS = 120
@@ -46,7 +46,7 @@ class AgentFacts:
     inference: list[str | dict[str, str]]
     relayed: bool
     searches: bool
-    local_models: list[Declared]
+    local_models: list[DeclaredModel]
 
 
 def rehearse(sources: Sources) -> AgentFacts:

@@ -10,7 +10,7 @@ from ..._definition.function_tool import tool
 from ..._definition.tool import Cited, Retry, Tool, ToolError
 from ...session import Source
 from .._files import Ordinal, check_size, line_range, listed
-from ._listing import Entry
+from ._listing import TreeEntry
 from ._repository import Repository
 
 _LFS_POINTER = b"version https://git-lfs.github.com/spec/v1"
@@ -112,7 +112,7 @@ def _matches(path: str, word: str) -> bool:
     return word in path or fnmatchcase(f"/{path}", f"*/{pattern}")
 
 
-def _describe(path: str, entry: Entry) -> str:
+def _describe(path: str, entry: TreeEntry) -> str:
     if entry.kind == "folder":
         return f"{path}/"
     return f"{path} ({entry.size:,} bytes)" if entry.kind == "file" else f"{path} ({entry.kind})"

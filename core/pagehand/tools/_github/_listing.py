@@ -19,7 +19,7 @@ Kind = Literal["file", "folder", "link", "submodule"]
 _KINDS: dict[str, Kind] = {"040000": "folder", "120000": "link", "160000": "submodule"}
 
 
-class Entry(NamedTuple):
+class TreeEntry(NamedTuple):
     kind: Kind
     size: int
     tree: str
@@ -39,11 +39,11 @@ class Tree(BaseModel, defer_build=True):
     tree: list[_Node]
     truncated: bool = False
 
-    def entries(self, folder: str = "") -> dict[str, Entry]:
+    def entries(self, folder: str = "") -> dict[str, TreeEntry]:
         found = {}
         for node in self.tree:
             kind = _KINDS.get(node.mode, "file")
-            found[join(folder, node.path)] = Entry(
+            found[join(folder, node.path)] = TreeEntry(
                 kind, node.size, node.sha if kind == "folder" else ""
             )
         return found
@@ -53,7 +53,7 @@ class Listing(BaseModel, defer_build=True):
     commit: str
     checked: float = 0
     """When the ref last pointed at `commit`, in seconds since 1970."""
-    entries: dict[str, Entry]
+    entries: dict[str, TreeEntry]
     truncated: bool
     completed: set[str] = set()
     """The folders of a truncated listing whose children are all known."""

@@ -13,7 +13,7 @@ from ... import _http
 from ..._definition.tool import Retry, ToolError
 from .._files import MAX_FILE_BYTES
 from .._lock import LoopLock
-from ._listing import Entry, Listing, Tree, keep, load
+from ._listing import Listing, Tree, TreeEntry, keep, load
 
 FRESH_SECONDS = 3600
 _RETRY_SECONDS = 60
@@ -53,9 +53,9 @@ class Repository:
             await keep(self._key, self._listing)
             return self._listing
 
-    async def entry(self, path: str) -> Entry:
+    async def entry(self, path: str) -> TreeEntry:
         listing = await self.listing()
-        reached, entry = "", Entry("folder", 0, listing.commit)
+        reached, entry = "", TreeEntry("folder", 0, listing.commit)
         for name in path.split("/") if path else ():
             folder, reached = reached, join(reached, name)
             if reached not in listing.entries and entry.kind == "folder":
@@ -67,7 +67,7 @@ class Repository:
                 raise ToolError(f"{reached} is a submodule: another repository, and out of reach.")
         return entry
 
-    async def children(self, folder: str) -> dict[str, Entry]:
+    async def children(self, folder: str) -> dict[str, TreeEntry]:
         if (await self.entry(folder)).kind != "folder":
             raise Retry("That is not a folder. Read it with github_read.")
         listing = await self.listing()

@@ -54,18 +54,18 @@ class ToolPage(Wire):
     next_cursor: str | None = None
 
 
-class Block(Wire):
+class ContentBlock(Wire):
     type: str = ""
     text: str | None = None
     uri: str | None = None
     name: str | None = None
     title: str | None = None
-    resource: "Block | None" = None
+    resource: "ContentBlock | None" = None
 
 
 class CallResult(Wire):
     result_type: str = "complete"
-    content: list[Block] = []
+    content: list[ContentBlock] = []
     structured_content: Any = None
     is_error: bool | None = None
 

@@ -9,7 +9,7 @@ export const PROTOCOL = 2;
  * @typedef {{signal?: AbortSignal, onChunk?: (chunk: any) => void}} CallOptions
  */
 
-/** @type {(code: import("./types.js").Problem["code"], message: string) => Error} For the visitor. */
+/** @type {(code: string, message: string) => Error} For the visitor. */
 export const problem = (code, message) =>
   Object.assign(new Error(message), { name: "Problem", code });
 
