@@ -118,8 +118,9 @@ def _body(request: ModelRequest) -> bytes:
         final=request.final,
         messages=tuple(request.messages),
     )
-    # No model reads a result's sources, and they would count against the relay's limits.
-    return relayed.model_dump_json(exclude={"messages": {"__all__": {"sources"}}}).encode()
+    # No model reads these, and they would count against the relay's limits.
+    unread: Any = {"sources": True, "parts": {"__all__": {"kind"}}}
+    return relayed.model_dump_json(exclude={"messages": {"__all__": unread}}).encode()
 
 
 class _RelayExchange(Exchange):

@@ -60,7 +60,7 @@ class Exchange:
     async def stream(
         self, headers: Mapping[str, str], body: bytes, stall: float
     ) -> AsyncGenerator[Delta | ModelResponse, None]:
-        parser = _http.SentEventParser()
+        parser = _http.EventParser()
         try:
             async with _http.request(
                 "POST",
