@@ -7,12 +7,13 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
+from runtime.build import build_runtime
+from runtime.wheels import PINS, browser_wheels
 from scripts import node
 from scripts.cache import ROOT, cached
-from scripts.runtime import build_runtime
-from scripts.wheels import PINS, browser_wheels
 
 LICENSES = ROOT / "scripts" / "licenses"
+JS_SOURCES = [ROOT / "web", ROOT / "runtime" / "js"]
 
 
 def bundle(name: str) -> Path:
@@ -23,7 +24,7 @@ def bundle(name: str) -> Path:
         node.node_modules()
         node.run("node", script, name, out)
 
-    return cached(name, [ROOT / "web", ROOT / "package-lock.json", LICENSES, script], make)
+    return cached(name, [*JS_SOURCES, ROOT / "package-lock.json", LICENSES, script], make)
 
 
 def licenses() -> Path:

@@ -11,11 +11,11 @@ from hatchling.builders.wheel import WheelBuilder
 from pagehand_native import cli
 from pagehand_native.chromium import installed_chromium
 from pagehand_native.errors import UserError
+from runtime.wheels import core_wheel
 from scripts import node
 from scripts.assets import ASSETS
 from scripts.cache import ROOT
 from scripts.demo import build_demo
-from scripts.wheels import core_wheel
 
 CHECKS = [
     "ruff check",

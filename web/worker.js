@@ -1,8 +1,9 @@
 // The worker: starts Python, and passes JSON between it and the page.
+
+import { startPython } from "../runtime/js/python.js";
 import { Database } from "./client/database.js";
 import { channelFor, claimLock, inheritLock, lockName } from "./client/locks.js";
 import { describe, Peer, PROTOCOL } from "./client/peer.js";
-import { startPython } from "./runtime/python.js";
 
 /** @type {(method: string, request: string) => Promise<string>} */
 let handle;

@@ -4,8 +4,8 @@ import shutil
 
 import pytest
 
+from runtime.wheels import core_wheel
 from scripts.cache import ROOT, files_under
-from scripts.wheels import core_wheel
 from tests.support.python_worker import HERE, Python, pinned_wheels, write_runtime
 from tests.support.python_worker.stock import RUN, stock_job, write_stock
 

@@ -14,7 +14,7 @@ from tests.support.panel import Widget
 from tests.support.sites import PAGES, html_page, make_site
 
 START = """
-import { SemanticSearch } from "./semantic/index.js";
+import { SemanticSearch } from "./web/semantic/index.js";
 const base = new URL("pagehand/", import.meta.url);
 const { semantic, index } = await (await fetch(new URL("manifest.json", base))).json();
 const show = () => { document.body.textContent = search.state; };
@@ -27,8 +27,7 @@ show();
 @pytest.fixture(scope="module")
 def files(tmp_path_factory):
     folder = index_site(tmp_path_factory.mktemp("cdn"), PAGES, semantic=True)
-    for part in ("semantic", "runtime"):
-        shutil.copytree(ROOT / "web" / part, folder / part)
+    shutil.copytree(ROOT / "web", folder / "web")
     (folder / "start.js").write_text(START)
     return folder
 

@@ -149,7 +149,7 @@ def test_an_asynchronous_xhr_hears_nothing_of_a_discarded_reply(world):
 def test_other_engines_hold_to_the_list_too(world, engine):
     urls = [world.declared.origin, world.other.origin, redirect(world.declared, world.other)]
     script = f"""
-        import {{ guardNetwork }} from "./guard.js";
+        import {{ guardNetwork }} from "./runtime/js/guard.js";
         guardNetwork(["{world.declared.origin}"]);
         async function byXHR(url) {{
             const request = new XMLHttpRequest();

@@ -6,7 +6,7 @@ import pytest
 from playwright.sync_api import Error
 
 from tests.support.python_worker import Python, page_html, write_runtime
-from tests.support.static import Loopback, QuietHandler, StaticHost
+from tests.support.static import StaticHost
 
 POLICY = (
     "default-src 'none'; script-src {0} 'wasm-unsafe-eval'; worker-src blob: {0}; connect-src {0}"
@@ -61,7 +61,7 @@ def test_a_traceback_names_file_and_line_in_the_tool_and_in_the_library(running)
     with pytest.raises(Error) as raised:
         running.python("import tools; tools.read_table()")
     assert 'File "/agent/tools.py", line 4, in read_table' in raised.value.message
-    assert raised.match(r'File "/lib/python3.14/json/decoder.py", line [1-9]\d+, in raw_decode')
+    assert raised.match(r'File "/lib/python3\.\d+/json/decoder.py", line [1-9]\d+, in raw_decode')
 
 
 def test_deep_json_is_refused_and_does_not_crash_python(running):
@@ -168,36 +168,3 @@ def test_what_a_policy_lacks_is_named(page, serve, built, tmp_path, missing, mes
         pytest.raises(Error, match=message),
     ):
         Python(page, site.url, built.manifest)
-
-
-def test_a_download_that_stops_is_given_up(page, serve, built):
-    class Stops(QuietHandler):
-        def do_GET(self):
-            self.begin(200, {"Access-Control-Allow-Origin": "*", "Content-Length": "99"})
-            self.rfile.read()
-
-    page.clock.install()
-    page.goto(serve(built.folder).url)
-    with Loopback(Stops) as host:
-        begin = """async (url) => {
-            const { download } = await import("./download.js");
-            window.outcome = download(new URL(url)).catch(String);
-        }"""
-        with page.expect_response(f"{host.origin}/"):
-            page.evaluate(begin, host.origin)
-        page.clock.fast_forward(30_001)
-        assert "sent nothing for 30 seconds" in page.evaluate("outcome")
-
-
-def test_an_error_page_in_the_http_cache_does_not_stick(page, serve, built):
-    site = serve(built.folder, headers={"Cache-Control": "max-age=600"})
-    page.goto(site.url)
-    size = """async () => {
-        const { download } = await import("./download.js");
-        return (await download(new URL("agent.zip", location))).length;
-    }"""
-    site.overrides["agent.zip"] = "<h1>Deploying</h1>"
-    with pytest.raises(Error, match="an HTML page"):
-        page.evaluate(size)
-    site.overrides.clear()
-    assert page.evaluate(size) == (built.folder / "agent.zip").stat().st_size

@@ -155,8 +155,12 @@ def test_a_traveller_gets_the_new_time_zone(browser, built):
 
 
 def test_python_starts_where_nothing_can_be_stored(page, built):
-    script = (built.site.folder / "shelf.js").read_bytes()
+    script = (built.site.folder / "runtime/js/shelf.js").read_bytes()
     refusal = b"Object.defineProperty(self, 'caches', {get() { throw new Error('Denied'); }});"
     with StaticHost(built.site.folder) as site:
-        site.overrides["shelf.js"] = (200, {"Content-Type": "text/javascript"}, refusal + script)
+        site.overrides["runtime/js/shelf.js"] = (
+            200,
+            {"Content-Type": "text/javascript"},
+            refusal + script,
+        )
         assert Visitor(page, site, built.manifest).open_page()("6 * 7") == 42

@@ -16,7 +16,7 @@ from pagehand_native.cli import main
 from pagehand_native.errors import UserError
 from pagehand_native.site import build_site
 from pagehand_native.site.publish import files_in, one_build_at_a_time
-from scripts.wheels import core_wheel
+from runtime.wheels import core_wheel
 from tests.support.sites import PAGES, html_page, make_site, write_files, write_wheel
 
 KEY = "sk-proj-" + "aB3dE6gH9jK2mN5p" * 3

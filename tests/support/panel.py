@@ -9,6 +9,7 @@ from tempfile import TemporaryDirectory
 
 from playwright.sync_api import expect
 
+from scripts.assets import JS_SOURCES
 from scripts.cache import ROOT, cached
 from scripts.node import node_modules
 from tests.support.sites import html_page
@@ -28,12 +29,13 @@ def puppet_site():
 
     def make(site):
         with TemporaryDirectory() as source:
-            shutil.copytree(ROOT / "web", Path(source, "web"))
+            for folder in JS_SOURCES:
+                shutil.copytree(folder, source / folder.relative_to(ROOT))
             shutil.copy(puppet, Path(source, "web/client/index.js"))
             Path(source, "node_modules").symlink_to(node_modules())
             subprocess.run(["node", script, "widget", site / "pagehand"], cwd=source, check=True)
 
-    return cached("puppet", [ROOT / "web", ROOT / "package-lock.json", puppet, script], make)
+    return cached("puppet", [*JS_SOURCES, ROOT / "package-lock.json", puppet, script], make)
 
 
 class Widget:

@@ -1,5 +1,5 @@
 // The page's hold on Python: starting a worker, calling it, and ending it.
-import { spawnWorker, workerFailure } from "../runtime/spawn.js";
+import { spawnWorker, workerFailure } from "../spawn.js";
 import { BASE } from "./hint.js";
 import { claimLock } from "./locks.js";
 import { newId } from "./notes.js";
@@ -22,7 +22,7 @@ const RELOAD = "This site has been updated. Reload the page to go on.";
  * @property {string} [relay]
  * @property {{script: string}} [offline]
  * @property {import("../local-model/index.js").Entry | null} [localModels]
- * @typedef {import("../runtime/python.js").Manifest & SiteManifest} Manifest
+ * @typedef {import("../../runtime/js/python.js").Manifest & SiteManifest} Manifest
  */
 
 /** Why a worker's calls are rejected. `crashed` is false if the page ended it. */

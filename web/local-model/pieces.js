@@ -3,9 +3,9 @@
 
 import { bytesToHex } from "@noble/hashes/utils.js";
 import { openDB } from "idb";
+import { Damaged, download } from "../download.js";
 
 export const BASE = new URL(".", import.meta.url);
-const STALL_MS = 60_000;
 
 /**
  * A file of the site, with its digest, or the range from `start` of a file on a model hub.
@@ -56,56 +56,24 @@ export async function dropAllBut(keys) {
 
 /** @param {Piece} piece @param {AbortSignal} signal @param {(bytes: number) => void} onBytes */
 export async function fetchAndStore(piece, signal, onBytes) {
-  const blob = await receive(piece, signal, onBytes).catch((error) => {
-    throw error instanceof Problem ? error : new Problem("network", error);
+  const bytes = await download(new URL(piece.url, BASE), {
+    size: piece.bytes,
+    start: piece.start,
+    signal,
+    onBytes,
+    // The HTTP cache would hold a second copy, and a hub need not learn which site asks.
+    request: { cache: "no-store", referrerPolicy: piece.start === undefined ? "" : "no-referrer" },
+  }).catch((error) => {
+    throw new Problem(error instanceof Damaged ? "damaged" : "network", error);
   });
-  const sha256 = await digest(blob);
-  if (blob.size !== piece.bytes || sha256 !== (piece.sha256 ?? sha256)) {
+  const sha256 = await digest(bytes);
+  if (sha256 !== (piece.sha256 ?? sha256)) {
     throw new Problem("damaged", `${piece.url} is not the file that the site was built with.`);
   }
   const put = (/** @type {BlobPart} */ data) =>
     withDatabase((db) => db.put("pieces", { data, sha256 }, keyOf(piece)));
   // A blob stays on the disk while the model loads, but Safari's private windows refuse one.
-  await put(blob).catch(async () => put(await blob.arrayBuffer()));
-}
-
-/** @type {(piece: Piece, signal: AbortSignal, onBytes: (bytes: number) => void) => Promise<Blob>} */
-async function receive({ url, bytes, start }, signal, onBytes) {
-  const done = new AbortController();
-  const watch = () => setTimeout(() => done.abort(), STALL_MS);
-  let timer = watch();
-  const leave = () => done.abort();
-  signal.throwIfAborted();
-  signal.addEventListener("abort", leave);
-  try {
-    const isRange = start !== undefined;
-    const response = await fetch(new URL(url, BASE), {
-      signal: done.signal,
-      cache: "no-store", // The HTTP cache would hold a second copy.
-      headers: isRange ? { range: `bytes=${start}-${start + bytes - 1}` } : {},
-      referrerPolicy: isRange ? "no-referrer" : "",
-    });
-    if (response.status !== (isRange ? 206 : 200) || !response.body) {
-      throw new Error(`${url} gave status ${response.status}.`);
-    }
-    const reader = response.body.getReader();
-    const chunks = [];
-    let size = 0;
-    while (size <= bytes) {
-      const { value } = await reader.read();
-      if (!value) break;
-      clearTimeout(timer);
-      timer = watch();
-      chunks.push(value);
-      size += value.length;
-      onBytes(Math.min(size, bytes));
-    }
-    return new Blob(chunks);
-  } finally {
-    clearTimeout(timer);
-    signal.removeEventListener("abort", leave);
-    leave();
-  }
+  await put(new Blob([bytes])).catch(() => put(bytes.buffer));
 }
 
 /**
@@ -119,15 +87,15 @@ export async function readAll(pieces) {
   for (const key of pieces.map(keyOf)) {
     const stored = await withDatabase((db) => db.get("pieces", key));
     const blob = new Blob([stored?.data ?? ""]);
-    if ((await digest(blob).catch(() => "unreadable")) === stored?.sha256) blobs.push(blob);
+    const sha256 = await blob.arrayBuffer().then(digest, () => "unreadable");
+    if (sha256 === stored?.sha256) blobs.push(blob);
     else await drop([key]);
   }
   if (blobs.length < pieces.length) throw new Problem("damaged");
   return blobs;
 }
 
-/** @param {Blob} blob */
-async function digest(blob) {
-  const hash = await crypto.subtle.digest("SHA-256", await blob.arrayBuffer());
-  return bytesToHex(new Uint8Array(hash));
+/** @param {BufferSource} bytes */
+async function digest(bytes) {
+  return bytesToHex(new Uint8Array(await crypto.subtle.digest("SHA-256", bytes)));
 }

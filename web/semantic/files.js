@@ -1,7 +1,8 @@
 // The encoder's files, kept in Cache Storage: browsers soon evict large files from the HTTP cache.
 
+import { download } from "../download.js";
+
 const CACHE = "pagehand-encoder-v1";
-const FILE_MS = 300_000;
 
 /** Undefined where storage is blocked. The files then last only as long as the page. */
 async function openCache() {
@@ -45,17 +46,22 @@ export async function openFiles({ files, pieces }, base) {
 
 /** @param {string} url @param {RequestPriority} priority @param {Cache | undefined} cache */
 async function read(url, priority, cache) {
-  const stored = await cache?.match(url);
-  const response = stored ?? (await fetch(url, { priority, signal: AbortSignal.timeout(FILE_MS) }));
-  const packed = await response.blob();
-  try {
-    // The format's checksum tells a file from an error page or a damaged copy.
-    const unpacked = packed.stream().pipeThrough(new DecompressionStream("deflate"));
-    const bytes = await new Response(unpacked).arrayBuffer();
-    if (!stored) cache?.put(url, new Response(packed)).catch(() => {}); // The disk is full.
-    return bytes;
-  } catch (cause) {
-    await cache?.delete(url);
-    throw new Error(`${url} is missing or damaged. Upload the pagehand folder again.`, { cause });
-  }
+  const stored = await inflate(await cache?.match(url));
+  if (stored) return stored.buffer;
+  const fetched = await download(new URL(url), {
+    request: { priority },
+    async unpack(packed) {
+      const bytes = await inflate(new Response(packed));
+      if (bytes) cache?.put(url, new Response(packed)).catch(() => {}); // The disk is full.
+      return bytes;
+    },
+  });
+  return fetched.buffer;
+}
+
+/** Gives nothing for a file that fails the format's checksum. @param {Response} [file] */
+async function inflate(file) {
+  const unpacked = file?.body?.pipeThrough(new DecompressionStream("deflate"));
+  const buffer = unpacked && (await new Response(unpacked).arrayBuffer().catch(() => {}));
+  return buffer ? new Uint8Array(buffer) : undefined;
 }

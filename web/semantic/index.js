@@ -1,7 +1,7 @@
 // Search by meaning, as the page sees it: when to load the encoder, and how to ask it.
 // Until it is ready, and if it never is, word search answers alone.
 
-import { spawnWorker } from "../runtime/spawn.js";
+import { spawnWorker } from "../spawn.js";
 import { isEncoderStored } from "./files.js";
 
 const DECLINED = "pagehand:v1:encoder-declined";

@@ -2,33 +2,29 @@
 
 import json
 import shutil
-import subprocess
-import sys
 import textwrap
 import zipfile
 from pathlib import Path
 
-from scripts.cache import ROOT, cached
-from scripts.runtime import build_runtime
-from scripts.wheels import PYODIDE_TARGET
+from runtime.build import build_runtime
+from runtime.wheels import browser_wheels
+from scripts.assets import JS_SOURCES
+from scripts.cache import ROOT
 
 HERE = Path(__file__).parent
 
 
 def pinned_wheels(pins):
     """The Pyodide wheels that a requirements file names."""
-
-    def download(out):
-        pip = [sys.executable, "-m", "pip", "download", "-qq", "--only-binary=:all:", "--no-deps"]
-        subprocess.run([*pip, *PYODIDE_TARGET, "-r", pins, "-d", out], check=True)
-
-    return sorted(cached(f"{pins.stem}-wheels", [pins], download).glob("*.whl"))
+    return sorted(browser_wheels(pins).glob("*.whl"))
 
 
 def write_runtime(folder, files=None, wheels=()):
     """Fill `folder` like a site's pagehand/, with `files` as the agent's. Returns the manifest."""
     shutil.copytree(build_runtime(), folder, dirs_exist_ok=True)
-    for file in [*(ROOT / "web" / "runtime").glob("*.js"), *HERE.glob("*.js"), *wheels]:
+    for source in JS_SOURCES:
+        shutil.copytree(source, folder / source.relative_to(ROOT), dirs_exist_ok=True)
+    for file in [*HERE.glob("*.js"), *wheels]:
         shutil.copy(file, folder)
     (folder / "index.html").write_text(page_html("./"))
     with zipfile.ZipFile(folder / "agent.zip", "w") as archive:

@@ -1,4 +1,4 @@
-import { spawnWorker, workerFailure } from "./spawn.js";
+import { spawnWorker, workerFailure } from "./web/spawn.js";
 
 const url = new URL("worker.js", import.meta.url);
 let worker;

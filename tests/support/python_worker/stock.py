@@ -2,8 +2,8 @@
 
 import shutil
 
+from runtime.wheels import browser_wheels
 from scripts.node import node_modules
-from scripts.wheels import browser_wheels
 
 PYDANTIC = ("pydantic", "annotated_types", "typing_")
 WORKER = """

@@ -1,4 +1,4 @@
-import { startPython } from "./python.js";
+import { startPython } from "./runtime/js/python.js";
 
 self.onmessage = async ({ data: { manifest, code } }) => {
   try {

@@ -1,5 +1,5 @@
 // Brings up Pyodide from parts already in memory, and takes and restores memory snapshots.
-// All use of Pyodide's private interfaces is here and in scripts/runtime/patches.py.
+// No other script touches Pyodide's private interfaces. ../README.md lists those used here.
 
 /**
  * @typedef {import("pyodide").PyodideAPI} Pyodide
@@ -30,9 +30,9 @@ export async function compile(wasm) {
 export async function boot(runtime, [loader, emscripten], contents, snapshot) {
   /** @type {any} Emscripten's settings, which become its module. */
   let module;
-  async function fsInit() {
+  async function fsInit(/** @type {Pyodide["FS"]} */ FS) {
     const [, pydanticCore, ...packs] = await contents;
-    for (const pack of packs) unpack(module.FS, pack);
+    for (const pack of packs) unpack(FS, pack);
     // Pyodide's snapshots leave native libraries out. Linked before Python starts, this one gets
     // the same addresses every time, so the pointers to it in a snapshot stay good.
     module.onRuntimeInitialized = () => {
@@ -54,7 +54,7 @@ export async function boot(runtime, [loader, emscripten], contents, snapshot) {
         interpreter: contents.then(([interpreter]) => interpreter),
         onFailure,
         fsInit,
-        env: { PYTHONPATH: "/lib/python3.14:/opt" },
+        env: { PYTHONPATH: runtime.pythonPath },
         // With these, Pyodide neither fetches a list of packages nor turns to its CDN for one.
         lockFileContents: { info: runtime.lock, packages: {} },
         indexURL: "file:///",
@@ -72,16 +72,17 @@ export async function boot(runtime, [loader, emscripten], contents, snapshot) {
     });
   } finally {
     self.onunhandledrejection = null;
-    snapshot = undefined; // Pyodide keeps the closures above, and would keep these 17 MB with them.
+    // Pyodide keeps the closures above, and would keep these 20 MB with them.
+    [contents, snapshot] = /** @type {any} */ ([]);
   }
 }
 
-/** @type {(FS: any, pack: Bytes) => void} */
+/** @type {(FS: Pyodide["FS"], pack: Bytes) => void} */
 function unpack(FS, pack) {
   let [sizes, rest] = readHeader(pack);
   for (const [path, size] of Object.entries(sizes)) {
     FS.mkdirTree(path.slice(0, path.lastIndexOf("/")));
-    FS.writeFile(path, rest.subarray(0, size), { canOwn: true });
+    FS.writeFile(path, rest.subarray(0, size));
     rest = rest.subarray(size);
   }
 }

@@ -1,4 +1,4 @@
-"""Imports on demand: scripts/runtime describes the packs that hold the rest of the library."""
+"""Imports on demand: runtime/build.py describes the packs that hold the rest of the library."""
 
 import json
 import sys

@@ -1,5 +1,5 @@
 // Starts Python in the worker: from what an earlier page kept if it can, else from the network.
-import { download, downloadNow } from "./download.js";
+import { download, downloadNow } from "../../web/download.js";
 import { guardNetwork } from "./guard.js";
 import { boot, compile, takeSnapshot } from "./interpreter.js";
 import { Shelf } from "./shelf.js";
@@ -7,12 +7,13 @@ import { unzstd } from "./zstd.js";
 
 /**
  * @typedef {{url: string, bytes: number, unpacked: number}} Part A compressed file and its sizes.
- * @typedef {object} Runtime What scripts/runtime writes to runtime.json.
+ * @typedef {object} Runtime What runtime/build.py writes to runtime.json.
  * @property {string[]} scripts
  * @property {string} decoder
  * @property {Part} interpreter
  * @property {Part & {path: string}} pydanticCore
  * @property {Part[]} packs
+ * @property {string} pythonPath
  * @property {object} lock
  * @typedef {object} Manifest
  * @property {Runtime} runtime

@@ -30,8 +30,9 @@ export class Shelf {
     try {
       const response = await (await this.#cache)?.match(key);
       if (!response) return undefined;
-      // By way of a blob, Chromium reads it in half the time.
-      const bytes = new Uint8Array(await (await response.blob()).arrayBuffer());
+      // Chromium, which alone has `userAgentData`, is faster by way of a blob. Others are slower.
+      const body = "userAgentData" in navigator ? await response.blob() : response;
+      const bytes = new Uint8Array(await body.arrayBuffer());
       return checksum(bytes) === response.headers.get("checksum") ? bytes : undefined;
     } catch {
       return undefined;

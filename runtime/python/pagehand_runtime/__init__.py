@@ -1,4 +1,4 @@
-"""The Python half of the worker's start. web/runtime/ calls these functions in this order."""
+"""The Python half of the worker's start. runtime/js/ calls these functions in this order."""
 
 import io
 import json

@@ -1,28 +1,40 @@
 """The wheels that run in a browser: the pinned third-party ones, and the slim wheel of core/."""
 
+import json
 import shutil
 import subprocess
 import sys
 import tempfile
 import tomllib
+from functools import cache
 from pathlib import Path
 
 from hatchling.builders.wheel import WheelBuilder
 
 from scripts.cache import ROOT, cached
+from scripts.node import node_modules
 
-PINS = ROOT / "scripts" / "browser-requirements.txt"
-PYODIDE_TARGET = ["--platform=pyemscripten_2026_0_wasm32", "--python-version=3.14"]
+PINS = Path(__file__).with_name("requirements.txt")
 
 
-def browser_wheels() -> Path:
+@cache
+def pyodide_info() -> dict[str, str]:
+    """The pinned Pyodide's own word on its `python` and `abi_version`, which nothing repeats."""
+    lock = json.loads((node_modules() / "pyodide" / "pyodide-lock.json").read_bytes())
+    return dict(lock["info"])
+
+
+def browser_wheels(pins: Path = PINS) -> Path:
     """A folder of the pinned wheels, each checked against its hash."""
+    info = pyodide_info()
+    platform = f"pyemscripten_{info['abi_version']}_{info['arch']}"
+    target = [f"--platform={platform}", f"--python-version={info['python']}"]
 
     def download(out: Path) -> None:
         pip = [sys.executable, "-m", "pip", "download", "-qq", "--only-binary=:all:", "--no-deps"]
-        subprocess.run([*pip, *PYODIDE_TARGET, "-r", PINS, "-d", out], check=True)
+        subprocess.run([*pip, *target, "-r", pins, "-d", out], check=True)
 
-    return cached("wheels", [PINS], download)
+    return cached("wheels", [pins, *target], download)
 
 
 def core_wheel() -> Path:

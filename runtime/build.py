@@ -9,6 +9,7 @@ import base64
 import hashlib
 import json
 import marshal
+import re
 import shutil
 import tempfile
 import zipfile
@@ -18,22 +19,20 @@ from pathlib import Path
 
 from zstandard import ZstdCompressor
 
+from runtime.patches import PATCHES, patched
+from runtime.wheels import browser_wheels, pyodide_info
 from scripts.cache import BUILT, ROOT, cached, files_under
 from scripts.node import node_modules, run
-from scripts.runtime.patches import LIBRARY_PATCHES, NOTICE, SCRIPT_PATCHES, patched
-from scripts.wheels import browser_wheels
 
 HERE = Path(__file__).parent
-LIBRARY = "lib/python3.14"
-PACKAGES = f"{LIBRARY}/site-packages"
-PYDANTIC_CORE = f"{PACKAGES}/pydantic_core/_pydantic_core.cpython-314-wasm32-emscripten.so"
-OWN_SOURCES = [ROOT / "core", ROOT / "web" / "runtime" / "python"]
+OWN_SOURCES = [ROOT / "core", HERE / "python"]
 
 
 def build_runtime() -> Path:
     """A folder with `runtime/`, to be served as it is, and `runtime.json`, which describes it."""
     library = _library()
-    inputs: list[Path | str] = [library.name, HERE, ROOT / "package.json", *OWN_SOURCES]
+    tools = [*sorted(HERE.glob("*.py")), HERE / "node", ROOT / "package.json"]
+    inputs: list[Path | str] = [library.name, *tools, *OWN_SOURCES]
     return cached("runtime", inputs, lambda out: _assemble(library, out))
 
 
@@ -42,37 +41,31 @@ def _library() -> Path:
     stdlib, wheels = node_modules() / "pyodide" / "python_stdlib.zip", browser_wheels()
 
     def make(out: Path) -> None:
-        shutil.unpack_archive(stdlib, out / LIBRARY)
+        shutil.unpack_archive(stdlib, out / _library_path())
+        packages = out / _library_path() / "site-packages"
         for wheel in wheels.glob("*.whl"):
             with zipfile.ZipFile(wheel) as archive:
-                archive.extractall(out / PACKAGES, [n for n in archive.namelist() if _is_read(n)])
-        for metadata in (out / PACKAGES).glob("*.dist-info/METADATA"):
-            headers, _, _description = metadata.read_bytes().partition(b"\n\n")
-            metadata.write_bytes(headers + b"\n")
-        for name, patches in LIBRARY_PATCHES.items():
-            (out / PACKAGES / name).write_bytes(patched(out / PACKAGES / name, patches))
+                names = [n for n in archive.namelist() if not re.search("/(tests|benchmarks)/", n)]
+                archive.extractall(packages, names)
         _run_in_pyodide("bytecode.py", f"/tree={out}")
 
-    tools: list[Path | str] = [HERE / "pyodide.mjs", HERE / "bytecode.py", repr(LIBRARY_PATCHES)]
-    return cached("library", [stdlib, wheels, *tools], make)
+    return cached("library", [stdlib, wheels, Path(__file__), HERE / "node"], make)
+
+
+def _library_path() -> str:
+    return "lib/python" + pyodide_info()["python"].rpartition(".")[0]
 
 
 def _run_in_pyodide(script: str, *mounts: str) -> None:
-    run("node", HERE / "pyodide.mjs", HERE / script, *mounts)
-
-
-def _is_read(name: str) -> bool:
-    if ".dist-info/" in name:
-        return name.endswith("/METADATA")
-    is_test = "/tests/" in name or "/benchmarks/" in name
-    return not is_test and not name.endswith((".pyi", "py.typed"))
+    run("node", HERE / "node" / "pyodide.mjs", HERE / "node" / script, *mounts)
 
 
 def _assemble(library: Path, out: Path) -> None:
     own, imported = _compile_own_sources(library)
     start, rest = _split(_read(library), imported)
-    # The browser compiles this library while it downloads. Python only needs to find its name.
-    pydantic_core, start[PYDANTIC_CORE] = start[PYDANTIC_CORE], b""
+    # The worker links pydantic-core before Python starts. Python only needs to find its name.
+    [native] = (path for path in start if path.endswith(".so"))
+    pydantic_core, start[native] = start[native], b""
 
     def publish(name: str, data: bytes) -> str:
         # The hash comes first because Jekyll drops files whose names begin with an underscore.
@@ -90,19 +83,14 @@ def _assemble(library: Path, out: Path) -> None:
     own["opt/pagehand_runtime/packs.json"] = json.dumps(packs).encode()
     pyodide = node_modules() / "pyodide"
     wheels = (wheel.name.split("-") for wheel in sorted(browser_wheels().glob("*.whl")))
-    lock = json.loads((pyodide / "pyodide-lock.json").read_bytes())["info"]
     description = {
-        "scripts": [
-            publish(f"{Path(name).stem}.js", NOTICE + patched(pyodide / name, patches))
-            for name, patches in SCRIPT_PATCHES.items()
-        ],
+        "scripts": [publish(f"{Path(name).stem}.js", patched(pyodide / name)) for name in PATCHES],
         "decoder": publish("zstd.wasm", _decoder()),
         "interpreter": part("interpreter", (pyodide / "pyodide.asm.wasm").read_bytes()),
-        "pydanticCore": {"path": f"/{PYDANTIC_CORE}", **part("validator", pydantic_core)},
+        "pydanticCore": {"path": f"/{native}", **part("validator", pydantic_core)},
         "packs": [part("start", _pack(start)), part("pagehand", _pack(own))],
-        "lock": lock,
-        "python": lock["python"].rpartition(".")[0],
-        "platform": f"pyemscripten_{lock['abi_version']}_{lock['arch']}",
+        "pythonPath": f"/{_library_path()}:/opt",
+        "lock": pyodide_info(),
         "provides": {name.replace("_", "-"): version for name, version, *_ in wheels},
     }
     (out / "runtime.json").write_text(json.dumps(description), "utf-8")
@@ -111,7 +99,8 @@ def _assemble(library: Path, out: Path) -> None:
 def _compile_own_sources(library: Path) -> tuple[dict[str, bytes], set[str]]:
     """Pagehand's own files as bytecode, and the paths of all that importing them imports."""
     with tempfile.TemporaryDirectory() as scratch:
-        own, mounted_library = Path(scratch, "opt"), f"/{LIBRARY}={library / LIBRARY}"
+        own = Path(scratch, "opt")
+        mounted_library = f"/{_library_path()}={library / _library_path()}"
         for source in OWN_SOURCES:
             ignore = shutil.ignore_patterns("__pycache__")
             shutil.copytree(source, own, ignore=ignore, dirs_exist_ok=True)
@@ -129,7 +118,7 @@ def _split(
     start: dict[str, bytes] = {}
     rest: defaultdict[str, dict[str, bytes]] = defaultdict(dict)
     for path, data in files.items():
-        top = path.removeprefix(f"{PACKAGES}/").removeprefix(f"{LIBRARY}/").split("/")[0]
+        top = path.removeprefix(f"{_library_path()}/").removeprefix("site-packages/").split("/")[0]
         if path in imported or top.endswith(".dist-info"):
             start[path] = data
         else:

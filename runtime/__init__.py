@@ -1,0 +1,1 @@
+"""Pyodide as Pagehand ships it. README.md says what is where."""

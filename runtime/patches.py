@@ -1,0 +1,56 @@
+"""Pagehand's changes to Pyodide's scripts. A change that no longer applies fails the build."""
+
+from pathlib import Path
+
+NOTICE = "/* Pyodide (MPL-2.0), changed by runtime/patches.py of Pagehand. */\n"
+
+# By script, and by the name that README.md gives the patch: pairs of old and new text.
+PATCHES = {
+    "pyodide.mjs": {
+        # Stock Pyodide fetches these two by itself, and hangs if either fails. Here the caller
+        # brings the library through `fsInit`, and the compiled interpreter as `interpreter`.
+        "installStdlib": [
+            ("function he(e){let t=j(e);", "function he(){let t=new Uint8Array;"),
+        ],
+        "instantiateWasm": [
+            ("instantiateWasm:Ie(e.indexURL)", "instantiateWasm:Ie(e)"),
+            ('let{binary:t,response:n}=_(e+"pyodide.asm.wasm"),i=K();', "let i=K();"),
+            (
+                "let l;n?l=await WebAssembly.instantiateStreaming(n,s):"
+                "l=await WebAssembly.instantiate(await t,s);let{instance:d,module:u}=l;r(d,u)}"
+                'catch(l){console.warn("wasm instantiation failed!"),console.warn(l)}',
+                "let u=await e.interpreter;r(await WebAssembly.instantiate(u,s),u)"
+                "}catch(l){e.onFailure(l)}",
+            ),
+        ],
+        # The map is not shipped, and a browser's console would report it missing.
+        "sourceMappingURL": [("//# sourceMappingURL=pyodide.mjs.map", "")],
+    },
+    "pyodide.asm.mjs": {
+        # This leaves Python holding a JavaScript object, which no snapshot can store.
+        "init_loaded_packages": [(",API.package_loader.init_loaded_packages()", "")],
+        # Emscripten gives each of 10,000 exports an entry in the offset table, in case a library
+        # wants it. Here an export gets one when the first library names it.
+        "updateGOT": [
+            ("updateGOT(origExports);", "mainExports=origExports;Object.keys(GOT).forEach(adopt);"),
+            (
+                "var GOTHandler={get(weakImports,symName){",
+                "var mainExports={},adopted=new Set,adopt=name=>{"
+                "if(Object.hasOwn(mainExports,name)&&!adopted.has(name)){"
+                "adopted.add(name);updateGOT({[name]:mainExports[name]})}};"
+                "var GOTHandler={get(weakImports,symName){adopt(symName);",
+            ),
+            ("var existingEntry=GOT[symName]", "adopt(symName);var existingEntry=GOT[symName]"),
+        ],
+    },
+}
+
+
+def patched(script: Path) -> bytes:
+    source = script.read_text("utf-8")
+    for name, changes in PATCHES[script.name].items():
+        for old, new in changes:
+            if source.count(old) != 1:
+                raise SystemExit(f"The patch {name} no longer fits {script}. Update {__file__}.")
+            source = source.replace(old, new)
+    return (NOTICE + source).encode()
