@@ -1,8 +1,8 @@
 // The worker: starts Python, and passes JSON between it and the page.
+import { startPython } from "../runtime/js/python.js";
 import { database } from "./common/database.js";
 import { channelFor, claimLock, inheritLock, lockName } from "./common/locks.js";
 import { describe, Peer, PROTOCOL } from "./common/peer.js";
-import { startPython } from "./runtime/python.js";
 
 /** @import { Messages } from "./messages.d.ts" */
 

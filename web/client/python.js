@@ -1,8 +1,7 @@
 // The page's hold on Python: starting a worker, calling it, and ending it.
-
 import { claimLock } from "../common/locks.js";
 import { Peer, PROTOCOL, problem } from "../common/peer.js";
-import { spawnWorker, workerFailure } from "../runtime/spawn.js";
+import { spawnWorker, workerFailure } from "../spawn.js";
 import { BASE } from "./hint.js";
 import { newId } from "./notes.js";
 
@@ -27,7 +26,7 @@ const RELOAD = "This site has been updated. Reload the page to go on.";
  * @property {string} [relay]
  * @property {{script: string}} [offline]
  * @property {import("../local-model/index.js").Entry | null} [localModels]
- * @typedef {import("../runtime/python.js").Manifest & SiteManifest} Manifest
+ * @typedef {import("../../runtime/js/python.js").Manifest & SiteManifest} Manifest
  */
 
 /** Starts a worker when one is needed, and ends it when it has been idle, to free its memory. */
