@@ -6,7 +6,7 @@ import { describe, Peer, PROTOCOL } from "./common/peer.js";
 
 /** @import { Messages } from "./messages.d.ts" */
 
-/** @type {(message: string) => Promise<string>} */
+/** @type {{handle(message: string): Promise<string>}} */
 let python;
 
 /** @type {Peer<Messages["page"], Messages["python"] | Messages["worker"]>} */
@@ -22,7 +22,7 @@ const page = new Peer(globalThis, async (message, context) => {
     case "ping":
       return;
     default:
-      return python(JSON.stringify(message));
+      return python.handle(JSON.stringify(message));
   }
 });
 
@@ -36,7 +36,7 @@ async function start({ manifest, base, site }, { emit }) {
   try {
     const show = (/** @type {string} */ message) => page.tell(JSON.parse(message));
     const bridge = { ...storage(site), ask, allowOrigin, show };
-    python = pyodide.pyimport("pagehand._browser").start(bridge, JSON.stringify(settings));
+    python = pyodide.pyimport("pagehand._browser").Host(bridge, JSON.stringify(settings));
   } catch (error) {
     console.error(error);
     const reason = String(error).trim().split("\n").at(-1);
@@ -58,53 +58,29 @@ async function start({ manifest, base, site }, { emit }) {
   }
 }
 
-/** @param {string} site */
-function storage(site) {
-  return {
-    database: (/** @type {string} */ message) =>
-      database(site, JSON.parse(message)).then(
-        (value) => JSON.stringify({ value }),
-        (error) => JSON.stringify({ error: describe(error) }),
-      ),
-    /** @type {(key: string, hasTurn: boolean) => object} */
-    lock(key, hasTurn) {
-      const name = lockName("log", site, JSON.parse(key));
-      return hasTurn ? inheritLock(name) : claimLock(name, "try");
-    },
-    channel: (/** @type {string} */ topic) => channelFor(site, topic),
-  };
-}
+/** What Python stores its chats with. @param {string} site */
+const storage = (site) => ({
+  database: (/** @type {string} */ message) =>
+    database(site, JSON.parse(message)).then(
+      (value) => JSON.stringify({ value }),
+      (error) => JSON.stringify({ error: describe(error) }),
+    ),
+  /** @type {(key: string, hasTurn: boolean) => object} */
+  lock(key, hasTurn) {
+    const name = lockName("log", site, JSON.parse(key));
+    return hasTurn ? inheritLock(name) : claimLock(name, "try");
+  },
+  channel: (/** @type {string} */ topic) => channelFor(site, topic),
+});
 
-/** Each `next` gives Python all of the page's reply since the last. @param {string} message */
-function ask(message) {
+/** @type {(message: string, put: (reply: string) => void) => () => void} Returns how to abort. */
+function ask(message, put) {
   const controller = new AbortController();
-  /** @type {{chunks: unknown[], done?: boolean, error?: object}} */
-  const batch = { chunks: [] };
-  let wake = () => {};
-  /** @param {unknown} chunk */
-  function onChunk(chunk) {
-    if (chunk != null) batch.chunks.push(chunk);
-    wake();
-  }
-  page.call(JSON.parse(message), { signal: controller.signal, onChunk }).then(
-    (value) => {
-      batch.done = true;
-      onChunk(value);
-    },
-    (error) => {
-      batch.error = describe(error);
-      wake();
-    },
+  const { signal } = controller;
+  const pass = (/** @type {object} */ reply) => signal.aborted || put(JSON.stringify(reply));
+  page.call(JSON.parse(message), { signal, onChunk: (chunk) => pass({ chunk }) }).then(
+    (chunk) => pass({ chunk, done: true }),
+    (error) => pass({ error: describe(error) }),
   );
-  return {
-    async next() {
-      while (!(batch.chunks.length || batch.done || batch.error)) {
-        await new Promise((resolve) => {
-          wake = () => resolve(null);
-        });
-      }
-      return JSON.stringify({ ...batch, chunks: batch.chunks.splice(0) });
-    },
-    abort: () => controller.abort(),
-  };
+  return () => controller.abort();
 }

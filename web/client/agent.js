@@ -91,7 +91,8 @@ async function* run(driver, prompt, signal) {
     const next = items.slice(start + 1).find(({ kind }) => kind === "user" || kind === "ending");
     if (next?.kind === "ending") throw runError(next);
     // Its worker may have ended between saving the last step and telling of it.
-    yield/** @type {RunEvent} */ (seen.result ?? (await read(driver)).result);
+    const result = seen.result ?? (await read(driver)).result;
+    if (result) yield result;
   } finally {
     unsubscribe();
     if (!isOver()) driver.take({ type: "stop", prompt_id: id });
@@ -117,8 +118,9 @@ async function until(driver, condition, signal) {
     if (chat.fault) throw new Error(chat.fault.message);
     if (condition()) return;
     if (chat.saveError && !posted(chat, "retry_save").length) throw new Error(chat.saveError);
-    if (isPaused(tab, chat))
-      throw new Error(`This chat needs "${chat.head?.model}". Start another.`);
+    if (isPaused(tab, chat)) {
+      throw new Error(`This chat needs the model "${chat.head?.model}". Start another.`);
+    }
     const done = new AbortController();
     await new Promise((resolve) => {
       done.signal.onabort = driver.subscribe(resolve);

@@ -1,7 +1,7 @@
 // The visitor's data: listing, exporting and deleting chats. None of it needs Python.
 import { database } from "../common/database.js";
-import { channelFor, claimLock, inheritLock, lockName } from "../common/locks.js";
-import { NAMESPACE, parsed, parseHead } from "./stored.js";
+import { claimLock, inheritLock, lockName } from "../common/locks.js";
+import { NAMESPACE, parsed, validHead } from "./stored.js";
 
 /** @import { PageDriver } from "./driver.js" */
 
@@ -18,17 +18,8 @@ async function heads({ site, tab, chat }) {
 
 /** Latest first. `head` is null for a chat that cannot be read. @param {PageDriver} driver */
 export async function listChats(driver) {
-  const listed = [...(await heads(driver))].map(async ([id, text]) => {
-    return {
-      id,
-      head: await Promise.resolve(text)
-        .then(parseHead)
-        .catch(() => null),
-    };
-  });
-  return (await Promise.all(listed)).sort(
-    (a, b) => (b.head?.updated ?? 0) - (a.head?.updated ?? 0),
-  );
+  const listed = [...(await heads(driver))].map(([id, text]) => ({ id, head: validHead(text) }));
+  return listed.sort((a, b) => (b.head?.updated ?? 0) - (a.head?.updated ?? 0));
 }
 
 /** @type {(driver: PageDriver, only?: string) => Promise<string>} Even a damaged chat can be taken away. */
@@ -38,10 +29,9 @@ export async function exportChats(driver, only) {
   for (const [id, head] of await heads(driver)) {
     if (only && id !== only) continue;
     const unsaved = tab.chats.find((chat) => chat.id === id && chat.records);
-    const items =
-      unsaved?.items ?? (await database(site, { type: "items", key: [NAMESPACE, id] })).map(parsed);
-    const log =
-      unsaved?.records ?? (await database(site, { type: "load", key: [NAMESPACE, id], start: 0 }));
+    const key = /** @type {[string, string]} */ ([NAMESPACE, id]);
+    const items = unsaved?.items ?? (await database(site, { type: "items", key })).map(parsed);
+    const log = unsaved?.records ?? (await database(site, { type: "load", key, start: 0 }));
     chats.push({ id, head: parsed(head), items, log: log.map(parsed) });
   }
   return JSON.stringify({ version: 1, site, chats }, null, 2);
@@ -50,10 +40,7 @@ export async function exportChats(driver, only) {
 /** @type {(driver: PageDriver, only?: string) => Promise<void>} Once no tab or worker is writing. */
 export async function deleteChats(driver, only) {
   const { site } = driver;
-  const channel = channelFor(site, NAMESPACE);
-  channel.postMessage(JSON.stringify({ version: 1, type: "deleted", only }));
-  channel.close();
-  driver.take({ type: "deleted", only });
+  driver.take({ type: "deleted", only, own: true });
   const ids = [...(await heads(driver)).keys()].filter((id) => id === (only ?? id));
   if (!ids.length && driver.chat.records) return;
   /** @type {ReturnType<typeof claimLock>[]} */

@@ -57,13 +57,12 @@ export class PageDriver {
         this.take({ type: "outbox", chat: id, outbox: readOutbox(this.notes, id) });
       }
     });
-    for (const type of ["pagehide", "freeze", "pageshow", "resume", "visibilitychange"]) {
-      const look = () => {
-        if (type === "pagehide" || type === "freeze") this.take({ type: "page", page: "asleep" });
-        else if (type !== "visibilitychange" || this.tab.page !== "asleep") this.wake();
-      };
-      addEventListener(type, look, { signal: this.signal, capture: true });
-    }
+    /** @type {(types: string[], listener: () => unknown) => unknown} */
+    const on = (types, listener) =>
+      types.map((type) => addEventListener(type, listener, { signal: this.signal, capture: true }));
+    on(["pagehide", "freeze"], () => this.take({ type: "page", page: "asleep" }));
+    on(["pageshow", "resume"], () => this.wake());
+    on(["visibilitychange"], () => this.tab.page === "asleep" || this.wake());
   }
 
   get chat() {
@@ -78,11 +77,14 @@ export class PageDriver {
   /** An input that an effect causes waits until the rest are done. @param {Input} input */
   take(input) {
     if (this.signal.aborted || this.#inputs.push(input) > 1) return;
-    for (const next of this.#inputs) {
-      this.tab = step(this.tab, next, Date.now());
-      for (const effect of this.tab.effects) this.#perform(effect).catch(reportError);
+    try {
+      for (const next of this.#inputs) {
+        this.tab = step(this.tab, next, Date.now());
+        for (const effect of this.tab.effects) this.#perform(effect).catch(reportError);
+      }
+    } finally {
+      this.#inputs = [];
     }
-    this.#inputs = [];
     this.python.touch();
     this.changed();
   }
@@ -144,12 +146,8 @@ export class PageDriver {
     };
     /** @type {(type: "read" | "granted", known: number) => Promise<Input>} */
     const read = async (type, known) => {
-      return {
-        type,
-        chat,
-        view: await readView(site, chat, known),
-        outbox: readOutbox(notes, chat),
-      };
+      const view = await readView(site, chat, known);
+      return { type, chat, view, outbox: readOutbox(notes, chat) };
     };
     switch (effect.type) {
       case "read":
@@ -157,9 +155,8 @@ export class PageDriver {
       case "claim": {
         const claim = claimLock(lockName("turn", site, [NAMESPACE, chat]), "wait");
         this.#claims.set(chat, claim);
-        const input =
-          (await claim.granted) &&
-          (await read("granted", effect.position).catch(failed("storage")));
+        if (!(await claim.granted.catch(failed("storage")))) return;
+        const input = await read("granted", effect.position).catch(failed("storage"));
         return input && claim === this.#claims.get(chat) && this.take(input);
       }
       case "unlock":

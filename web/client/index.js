@@ -41,38 +41,21 @@ export class Chat extends PageDriver {
     this.open(id, unfinished);
     this.#chose();
     this.wake();
-    // The owner may have replaced the chosen model by another.
-    python.addEventListener(
-      "change",
-      () => python.progress.phase === "ready" && this.#check().catch(() => {}),
-    );
-    python.prefetch().then(
-      () => this.changed(),
-      () => {},
-    ); // The first prompt shows the error.
-    this.#choice
-      .finishSignIn()
-      .then((choice) => choice && this.choose(choice))
-      .catch(({ message }) => {
-        this.take({ type: "problem", problem: { code: "sign_in", message } });
-      });
+    this.#begin().catch(() => {}); // The first prompt fetches the manifest again, and shows the error.
+    python.addEventListener("change", () => {
+      // The owner may have replaced the chosen model by another.
+      if (python.progress.phase === "ready") this.#check().catch(() => {});
+    });
   }
 
   get state() {
     const { tab, chat, python, meaning } = this;
     const { id, loaded, head, items, draft, fault } = chat;
-    const queued = (head?.queue ?? []).map(({ prompt_id, text }) => ({
-      prompt_id,
-      text,
-      saved: true,
-    }));
+    const queued = (head?.queue ?? []).map((prompt) => ({ ...prompt, saved: true }));
     // An update shows a prompt a moment before the reply that takes it out of the outbox.
-    const unsaved = posted(chat, "send")
-      .filter(
-        ({ id }) =>
-          ![...queued, ...items].some((each) => "prompt_id" in each && each.prompt_id === id),
-      )
-      .map(({ id, text }) => ({ prompt_id: id, text, saved: false }));
+    const isSaved = (/** @type {string} */ id) =>
+      [...queued, ...items].some((each) => "prompt_id" in each && each.prompt_id === id);
+    const unsaved = posted(chat, "send").filter(({ id }) => !isSaved(id));
     const answered = posted(chat, "answer").map(({ question_id }) => question_id);
     const busy = promptsOf(chat).length > 0;
     const unsavable = fault?.code === "storage" ? fault.message : chat.saveError;
@@ -80,10 +63,8 @@ export class Chat extends PageDriver {
     return {
       ...{ id, loaded, head, items, draft, busy },
       /** Prompts whose run has not begun, oldest first. */
-      pending: [...queued, ...unsaved],
-      questions: (head?.questions ?? []).filter(
-        ({ question_id }) => !answered.includes(question_id),
-      ),
+      pending: [...queued, ...unsaved.map(({ text }) => ({ text, saved: false }))],
+      questions: head?.questions.filter((each) => !answered.includes(each.question_id)) ?? [],
       stopping: busy && posted(chat, "stop").length > 0,
       runtime: tab.python,
       /** On "failed" nothing moves until `retrySave()` or `continueUnsaved()`, which gives "off". */
@@ -147,13 +128,28 @@ export class Chat extends PageDriver {
     this.#chose({ ends: true });
   }
 
+  async #begin() {
+    const fetching = this.python.prefetch();
+    try {
+      const signedIn = await this.#choice.finishSignIn();
+      if (signedIn) await this.choose(signedIn);
+    } catch (/** @type {any} */ { message }) {
+      this.take({ type: "problem", problem: { code: "sign_in", message } });
+    }
+    // The owner has withdrawn every choice.
+    if (!(await fetching).inference.length && this.tab.choice && this.tab.choice.id !== "search")
+      this.forget();
+    this.changed();
+  }
+
   /** Asks Python what the chosen model is called. Returns why it cannot be used, if so. */
   async #check() {
     const [choice, given] = [this.#choice.get(), this.#given];
     if (!choice) return;
     const { label, refusal } = await this.python.call({ type: "check", options: this.options });
     if (given !== this.#given) return;
-    this.#choice.set({ ...choice, ...label });
+    const named = { ...choice, ...label };
+    if (JSON.stringify(named) !== JSON.stringify(choice)) this.#choice.set(named);
     this.#chose();
     return refusal;
   }
@@ -162,7 +158,7 @@ export class Chat extends PageDriver {
     const choice = this.#choice.get();
     const [before, { key, ...keyless }] = [this.#given, choice ?? { provider: "listed" }];
     this.#given = choice
-      ? JSON.stringify([key, choice.provider, choice.model ?? choice.name, choice.baseUrl])
+      ? String([key, choice.provider, choice.baseUrl, choice.model ?? choice.name])
       : "";
     // Only ending the worker takes a key out of its memory, and out of a run that is under way.
     if (ends && before && before !== this.#given) this.python.end();

@@ -165,7 +165,8 @@ const ON = {
   refused(tab, chat, { problem }) {
     if (chat.id === tab.shown) tab.problem = problem;
   },
-  deleted(tab, shown, { only }) {
+  deleted(tab, shown, { only, own }) {
+    if (own) tab.effects.push({ type: "tell", notice: { type: "deleted", only } });
     for (const chat of tab.chats) if (chat.id === (only ?? chat.id)) discard(tab, chat);
     if (!find(tab, tab.shown)) show(tab, newId(tab), !!shown.records);
   },

@@ -1,9 +1,11 @@
 // The page's hold on Python: starting a worker, calling it, and ending it.
 import { claimLock } from "../common/locks.js";
 import { Peer, PROTOCOL, problem } from "../common/peer.js";
+import { download } from "../download.js";
 import { spawnWorker, workerFailure } from "../spawn.js";
 import { BASE } from "./hint.js";
 import { newId } from "./notes.js";
+import { parsed } from "./stored.js";
 
 const IDLE_SECONDS = 120;
 const ANSWER_SECONDS = 60;
@@ -175,18 +177,9 @@ export class Python extends EventTarget {
 /** @returns {Promise<Manifest>} */
 async function fetchManifest() {
   const url = new URL("manifest.json", BASE);
-  const signal = AbortSignal.timeout(ANSWER_SECONDS * 1000);
-  const response = await fetch(url, { cache: "no-cache", signal }).catch(() => {
-    throw new Error(
-      `Could not fetch ${url}. Check the connection, that another origin sends ` +
-        `Access-Control-Allow-Origin, and that a Content-Security-Policy, if there is one, has ` +
-        `connect-src ${url.origin}.`,
-    );
-  });
-  const manifest = response.ok && (await response.json().catch(() => null));
-  if (!manifest?.version) {
-    throw new Error(`${url} is missing or damaged. Upload the whole pagehand/ folder.`);
-  }
+  const bytes = await download(url, { request: { cache: "no-cache" } });
+  const manifest = parsed(new TextDecoder().decode(bytes));
+  if (!manifest?.version) throw new Error(`${url} is damaged. Upload it again.`);
   if (manifest.version !== 1) throw new Error(RELOAD);
   return manifest;
 }

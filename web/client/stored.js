@@ -17,7 +17,9 @@ const TEXT_FIELDS = new Map([
 /** @type {(site: string, id: string, known?: number) => Promise<View | undefined>} Unless at `known`. */
 export async function readView(site, id, known) {
   const text = await database(site, { type: "head", key: [NAMESPACE, id] });
-  const head = text === undefined ? null : parseHead(text);
+  const head = validHead(text);
+  if (parsed(text)?.version > 1) throw problem("newer", NEWER);
+  if (text !== undefined && !head) throw problem("damaged", DAMAGED);
   if ((head?.position ?? 0) === known) return;
   // Read after the head, these are at least as new, and updates to them can be applied again.
   /** @type {Item[]} */
@@ -42,22 +44,18 @@ export function readOutbox(notes, chat) {
   const commands = found.filter((each) => each?.id).sort((a, b) => a.at - b.at);
   for (const command of commands.filter(({ choice }) => typeof choice === "string")) {
     // It names the visitor's model by a token. If that is not the choice here, the chat pauses.
-    command.choice =
-      notes.get("model")?.token === command.choice
-        ? { ...notes.get("model"), key: undefined }
-        : { provider: "listed", id: "?" };
+    const { key, token, ...kept } = notes.get("model") ?? {};
+    command.choice = token === command.choice ? kept : { provider: "listed", id: "?" };
   }
   return commands;
 }
 
-/** @type {(text: string) => import("../messages.d.ts").Head} */
-export function parseHead(text) {
+/** @type {(text: string) => import("../messages.d.ts").Head | null} */
+export function validHead(text) {
   const head = parsed(text) ?? {};
-  if (head.version > 1) throw problem("newer", NEWER);
   const lists = [head.queue, head.questions].every(Array.isArray);
   const texts = [head.id, head.title, head.status].every((each) => typeof each === "string");
-  if (head.version === 1 && head.position > 0 && lists && texts) return head;
-  throw problem("damaged", DAMAGED);
+  return head.version === 1 && head.position > 0 && lists && texts ? head : null;
 }
 
 /** @type {(text: string, n: number) => Item} */

@@ -71,7 +71,7 @@ export type Notice =
   | { type: "hello"; chat: string }
   | ({ type: "draft"; chat: string; position: number } & Pick<OpenChat, "draft" | "saveError">)
   | { type: "refused"; chat: string; problem: Problem }
-  | { type: "deleted"; only?: string };
+  | { type: "deleted"; only?: string; own?: boolean };
 
 export type Input =
   | Notice

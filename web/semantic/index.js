@@ -1,10 +1,11 @@
 // Search by meaning, as the page sees it: when to load the encoder, and how to ask it.
 // Until it is ready, and if it never is, word search answers alone.
 
+import { Notes } from "../client/notes.js";
+import { Peer } from "../common/peer.js";
 import { spawnWorker } from "../spawn.js";
 import { isEncoderStored } from "./files.js";
 
-const DECLINED = "pagehand:v1:encoder-declined";
 const WAKING_MS = 1_000;
 const REPLY_MS = 3_000;
 const LATEST_MS = 30_000;
@@ -13,6 +14,7 @@ const LATEST_MS = 30_000;
  * @typedef {{index: string, worker: string, files: string[], pieces: string, bytes: number,
  *   languages: string[]}} SemanticEntry
  * @typedef {"idle" | "needs_consent" | "loading" | "ready" | "failed"} SemanticState
+ * @typedef {{entry: SemanticEntry, base: string} | {question: string, wanted: number[][]}} ToEncoder
  */
 
 export class SemanticSearch {
@@ -24,10 +26,11 @@ export class SemanticSearch {
   #onChange;
   /** @type {Worker | undefined} */
   #worker;
+  /** @type {Peer<ToEncoder, unknown> | undefined} */
+  #peer;
   /** @type {Promise<void> | undefined} */
   #started;
-  /** @type {boolean | undefined} */
-  #consent;
+  #tab = new Notes("", "sessionStorage");
   /** Settles when a start that needs no download is over. @type {Promise<unknown> | undefined} */
   #waking;
   /** The question that words had to answer, as the encoder was late. @type {string | undefined} */
@@ -51,9 +54,9 @@ export class SemanticSearch {
   wake() {
     this.#waking ??= isEncoderStored(this.entry, this.#base).then((stored) => {
       if (stored) return this.#start();
-      if (this.#consent === false || declinedInThisTab()) return;
-      if (this.#consent || !mayBeMetered()) this.#start();
-      else this.#set("needs_consent");
+      const consent = this.#tab.get("encoder");
+      if (consent ?? !mayBeMetered()) this.#start();
+      else if (consent === null) this.#set("needs_consent");
     });
     return this.#waking;
   }
@@ -66,15 +69,12 @@ export class SemanticSearch {
   }
 
   accept() {
-    this.#consent = true;
+    this.#tab.set("encoder", true);
     this.#start();
   }
 
   decline() {
-    this.#consent = false;
-    try {
-      sessionStorage.setItem(DECLINED, "yes");
-    } catch {} // With storage blocked, the answer holds for this page.
+    this.#tab.set("encoder", false);
     this.close();
   }
 
@@ -92,12 +92,9 @@ export class SemanticSearch {
     await Promise.race([this.#started, after(patience)]);
     if (this.state === "loading") this.#lateFor = question;
     if (this.state !== "ready") return [];
-    const { port1, port2 } = new MessageChannel();
-    const reply = new Promise((resolve) => {
-      port1.onmessage = ({ data }) => resolve(data);
-    });
-    this.#worker?.postMessage({ question, wanted }, [port2]);
-    const found = await Promise.race([reply, after(REPLY_MS)]).finally(() => port1.close());
+    // One of the question's word pieces may be out of reach, and the next question's not.
+    const reply = this.#peer?.call({ question, wanted }).catch(console.warn);
+    const found = await Promise.race([reply, after(REPLY_MS)]);
     if (!found) this.#lateFor = question;
     return found ?? [];
   }
@@ -124,25 +121,20 @@ export class SemanticSearch {
     return this.#started;
   }
 
-  /** @returns {Promise<void>} */
-  #load() {
+  async #load() {
     const worker = spawnWorker(new URL(this.entry.worker, this.#base));
-    this.#worker = worker;
+    const peer = new Peer(worker, () => {});
+    [this.#worker, this.#peer] = [worker, peer];
+    worker.onerror = (event) => peer.close(new Error(event.message ?? "its worker did not load."));
     this.#set("loading");
-    worker.postMessage({ entry: this.entry, base: this.#base });
-    return new Promise((resolve) => {
-      const fail = (/** @type {string} */ cause) => {
-        console.warn(`Pagehand searches by words alone, as the encoder failed: ${cause}`);
-        this.#end("failed");
-        resolve();
-      };
-      worker.onerror = (event) => fail(event.message ?? "its worker did not load.");
-      worker.onmessage = ({ data }) => {
-        if (data.error) return fail(data.error);
-        this.#set(data.ready ? "ready" : "loading", data.progress ?? 1);
-        if (data.ready) resolve();
-      };
-    });
+    const onChunk = (/** @type {number} */ progress) => this.#set("loading", progress);
+    try {
+      await peer.call({ entry: this.entry, base: this.#base }, { onChunk });
+      this.#set("ready", 1);
+    } catch (error) {
+      console.warn(`Pagehand searches by words alone, as the encoder failed: ${error}`);
+      this.#end("failed");
+    }
   }
 
   /** @param {SemanticState} state */
@@ -163,14 +155,6 @@ export class SemanticSearch {
 
 /** @param {number} milliseconds */
 const after = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));
-
-function declinedInThisTab() {
-  try {
-    return sessionStorage.getItem(DECLINED) !== null;
-  } catch {
-    return false;
-  }
-}
 
 /** Safari and Firefox say nothing of the connection, so there a phone counts as mobile. */
 function mayBeMetered() {

@@ -1,7 +1,7 @@
 // The text box, with Send and Stop. What is typed there outlasts a navigation.
 
 import { html, nothing } from "lit/html.js";
-import { storageKey } from "../client/hint.js";
+import { Notes } from "../client/notes.js";
 import { iconButton } from "./controls.js";
 import { element } from "./dom.js";
 import { isComposing } from "./frame.js";
@@ -9,7 +9,7 @@ import { icon } from "./icons.js";
 
 export class Composer {
   #panel;
-  #key;
+  #tab;
   #box = Object.assign(element("textarea"), {
     rows: 1,
     enterKeyHint: "send",
@@ -21,10 +21,8 @@ export class Composer {
   /** @param {import("./panel.js").Panel} panel */
   constructor(panel) {
     this.#panel = panel;
-    this.#key = storageKey(panel.site, "typed");
-    try {
-      this.#box.value = sessionStorage.getItem(this.#key) ?? "";
-    } catch {} // Storage is blocked, so nothing was kept.
+    this.#tab = new Notes(panel.site, "sessionStorage");
+    this.#box.value = this.#tab.get("typing") ?? "";
     this.#box.oninput = () => this.#changed();
     this.#box.onkeydown = (event) => {
       if (event.key !== "Enter" || event.shiftKey || isComposing(event)) return;
@@ -71,9 +69,7 @@ export class Composer {
   }
 
   #changed() {
-    try {
-      sessionStorage.setItem(this.#key, this.#box.value);
-    } catch {} // Then it lasts as long as the page.
+    this.#tab.set("typing", this.#box.value);
     this.#fit();
     this.#panel.update();
   }

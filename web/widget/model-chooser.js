@@ -10,6 +10,7 @@ const PROVIDERS = {
   gemini: { name: "Google Gemini", model: "gemini-2.5-flash" },
   openrouter: { name: "OpenRouter", model: "openai/gpt-5-mini" },
 };
+const SOURCES = ["site", "openrouter", "key", "local"];
 const OLLAMA = "http://localhost:11434/v1";
 
 /** @typedef {import("./strings.js").Strings} Strings */
@@ -50,7 +51,8 @@ export class ModelChooser {
     this.title = panel.strings.model;
     const { chosen, offered } = panel.chat.state.inference;
     const listed = (/** @type {Label} */ model) => offered.find((each) => isSameModel(model, each));
-    if (source) this.#source = listed({ id: source }) ?? source;
+    if (source)
+      this.#source = SOURCES.includes(source) ? source : (listed({ id: source }) ?? { id: source });
     if (!chosen || source) return;
     if (chosen.provider === "listed") this.#source = listed(chosen) ?? "site";
     else if (offered.includes(chosen.provider)) this.#source = chosen.provider;

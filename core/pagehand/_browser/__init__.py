@@ -1,8 +1,8 @@
-"""The worker's host. web/worker.js calls `start`, and after that only the function it returns.
+"""The worker's host. web/worker.js makes a `Host`, and after that calls only its `handle`.
 
 The memory snapshot is taken right after this import, so nothing here holds a JS object until then.
 """
 
-from ._host import start
+from ._host import Host
 
-__all__ = ["start"]
+__all__ = ["Host"]

@@ -10,16 +10,7 @@ from ..conversation import Conversation, LocalPubSub, QueueFull, Update
 from ..session import ModelLabel, OutOfTurn, Page
 from ..session._budget import limit_reached
 from ..store import Key, SaveError, Unreadable
-from ._messages import (
-    Address,
-    Alarm,
-    Command,
-    Contents,
-    Deliver,
-    Delivered,
-    ResultEvent,
-    ShownUpdate,
-)
+from . import _messages as sent
 from ._pubsub import Batches, is_urgent
 from ._setup import Setup
 from ._store import ChatStore
@@ -34,7 +25,7 @@ class HostedChat:
         """When each began, and the seconds that it has."""
 
     @classmethod
-    async def open(cls, address: Address, setup: Setup, batches: Batches) -> Self:
+    async def open(cls, address: sent.Address, setup: Setup, batches: Batches) -> Self:
         """It takes no lock, and starts no work."""
         store, pubsub = ChatStore(address["records"]), LocalPubSub()
         conversation = await Conversation.open(
@@ -52,7 +43,7 @@ class HostedChat:
         pubsub.subscribe(NAMESPACE, self._show)
         return self
 
-    async def deliver(self, message: Deliver, setup: Setup) -> Delivered:
+    async def deliver(self, message: sent.Deliver, setup: Setup) -> sent.Delivered:
         """The page keeps a command that `done` does not name, and offers it again."""
         conversation, commands = self.conversation, dict(message["commands"])
         if self._store.records is None:
@@ -70,10 +61,10 @@ class HostedChat:
         head = conversation.head
         return {"done": done, "position": head.position, "status": head.status}
 
-    def contents(self) -> Contents:
+    def contents(self) -> sent.Contents:
         return {"history": self.conversation.history, "result": self._result()}
 
-    async def _carry_out(self, id: str, command: Command, setup: Setup) -> bool:
+    async def _carry_out(self, id: str, command: sent.Command, setup: Setup) -> bool:
         """False if it has to wait, and with it all that follow."""
         conversation = self.conversation
         match command["type"]:
@@ -83,7 +74,7 @@ class HostedChat:
                     await conversation.use_model(model)
                 await conversation.send(command["text"], page=Page(**command["page"]), prompt_id=id)
             case "use_model":
-                model = setup.resolve(command.get("choice"), must_be_offered=True)
+                model = setup.resolve(command.get("choice"), offered=True)
                 if isinstance(model, ModelLabel) and conversation.head.status == "running":
                     return False  # Another tab has the key. Moving now would cut this run off.
                 await conversation.use_model(model)
@@ -106,7 +97,7 @@ class HostedChat:
         return True
 
     def _show(self, update: Update) -> None:
-        shown = ShownUpdate(
+        shown = sent.ShownUpdate(
             chat=update.chat,
             events=update.events,
             items=update.items,
@@ -121,7 +112,7 @@ class HostedChat:
                 shown["result"] = self._result()
         self._batches.add(shown, urgent=is_urgent(update))
 
-    def _alarm(self, update: Update, prompt_id: str | None) -> Alarm | None:
+    def _alarm(self, update: Update, prompt_id: str | None) -> sent.Alarm | None:
         """The next deadline. A sync tool holds up Python's own timers, but not the page's."""
         now, calls = time.monotonic(), self._timed_calls
         for event in update.events:
@@ -131,26 +122,26 @@ class HostedChat:
                 calls.pop(event.result.call_id, None)
             elif event.type == "question_answered":  # The wait for a person is free.
                 calls.update({id: (now, seconds) for id, (_, seconds) in calls.items()})
-        alarms = [
-            Alarm(seconds=began + seconds - now, command={"type": "timed_out", "call_ids": [id]})
+        due: list[tuple[float, sent.Command]] = [
+            (began + seconds - now, {"type": "timed_out", "call_ids": [id]})
             for id, (began, seconds) in calls.items()
         ]
         if prompt_id and (left := self.conversation.seconds_left) is not None:
-            alarms.append(
-                Alarm(seconds=left, command={"type": "out_of_time", "prompt_id": prompt_id})
-            )
-        return min(alarms, key=lambda alarm: alarm["seconds"], default=None)
+            due.append((left, {"type": "out_of_time", "prompt_id": prompt_id}))
+        first = min(due, key=lambda each: each[0], default=None)
+        return {"seconds": first[0], "command": first[1]} if first else None
 
-    def _result(self) -> ResultEvent | None:
+    def _result(self) -> sent.ResultEvent | None:
         progress = self.conversation.last_run
         if progress is None or progress.output is None:
             return None
         typed = self.conversation.agent.output_type
         output = json.loads(progress.output) if typed else progress.output
-        return ResultEvent(version=1, run="", type="result", output=output, usage=progress.usage)
+        usage = progress.usage
+        return {"version": 1, "run": "", "type": "result", "output": output, "usage": usage}
 
 
-def _rank(command: Command, delivered_with: Collection[str]) -> int:
+def _rank(command: sent.Command, delivered_with: Collection[str]) -> int:
     """What ends work comes early, since any other command would set that work going again."""
     match command["type"]:
         case "retry_save":

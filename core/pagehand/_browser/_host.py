@@ -2,7 +2,6 @@
 
 import asyncio
 import json
-from collections.abc import Awaitable, Callable
 from importlib import import_module
 from typing import Any, assert_never
 
@@ -17,20 +16,15 @@ from ._search import MeaningInPage, practise
 from ._setup import Setup, connect_models
 
 
-def start(bridge: Any, settings: str) -> Callable[[str], Awaitable[str]]:
-    """Import the agent file, and return what answers the page's messages."""
-    _page.connect(bridge)
-    given = json.loads(settings)
-
-    meaning = MeaningInPage() if given["semantic"] else None
-    use_site(Site(given["base"], root=given["site"], index=given["index"], meaning=meaning))
-    agent = import_module(given["module"]).agent if given["module"] else Agent()
-    return Host(agent, given["relay"]).handle
-
-
 class Host:
-    def __init__(self, agent: Agent[Any], relay: str | None) -> None:
-        self._declared, self._relay = agent, relay
+    def __init__(self, bridge: Any, settings: str) -> None:
+        """Imports the agent file."""
+        _page.connect(bridge)
+        given = json.loads(settings)
+        meaning = MeaningInPage() if given["semantic"] else None
+        use_site(Site(given["base"], root=given["site"], index=given["index"], meaning=meaning))
+        self._declared = import_module(given["module"]).agent if given["module"] else Agent()
+        self._relay = given["relay"]
         self._chats: dict[str, HostedChat] = {}
         self._in_order = asyncio.Lock()
         self._practice: asyncio.Future[None] | None = None

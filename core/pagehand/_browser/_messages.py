@@ -1,8 +1,10 @@
 """Every message between the page and the worker. The page's types are generated from these.
 
-A change to them needs a new `PROTOCOL` in web/client/peer.js. Commands also wait in the visitor's
+A change to them needs a new `PROTOCOL` in web/common/peer.js. Commands also wait in the visitor's
 localStorage, so a later version must still read them.
 """
+
+# ruff: noqa: UP013 (as calls, the short ones read as the list that they are)
 
 from collections.abc import Sequence
 from typing import Any, Literal, NotRequired
@@ -39,66 +41,34 @@ class Options(TypedDict):
 
 
 # What the visitor asks of a chat. Carrying one out twice does no harm.
+# A first prompt goes to the model that was chosen when it was typed.
+Picked = TypedDict("Picked", {"choice": NotRequired[ModelChoice | None]})
 
 
-class Send(TypedDict):
-    """A first prompt goes to the model that was chosen when it was typed."""
-
+class Send(Picked):
     type: Literal["send"]
     text: str
     page: dict[str, str]
-    choice: NotRequired[ModelChoice | None]
 
 
-class UseModel(TypedDict):
+class UseModel(Picked):
     type: Literal["use_model"]
-    choice: NotRequired[ModelChoice | None]
 
 
-class AnswerQuestion(TypedDict):
-    type: Literal["answer"]
-    question_id: str
-    answer: Choice
-
-
-class EndPrompt(TypedDict):
-    """To "leave" a prompt is to stop it, unless that would cut an effect short."""
-
-    type: Literal["stop", "leave", "out_of_time"]
-    prompt_id: str
-
-
-class TimedOut(TypedDict):
-    type: Literal["timed_out"]
-    call_ids: list[str]
-
-
-class TryAgain(TypedDict):
-    type: Literal["retry", "retry_save"]
-
-
-Command = Send | UseModel | AnswerQuestion | EndPrompt | TimedOut | TryAgain
+Decide = TypedDict("Decide", {"type": Literal["answer"], "question_id": str, "answer": Choice})
+# To "leave" a prompt is to stop it, unless that would cut an effect short.
+End = TypedDict("End", {"type": Literal["stop", "leave", "out_of_time"], "prompt_id": str})
+TimedOut = TypedDict("TimedOut", {"type": Literal["timed_out"], "call_ids": list[str]})
+TryAgain = TypedDict("TryAgain", {"type": Literal["retry", "retry_save"]})
+Command = Send | UseModel | Decide | End | TimedOut | TryAgain
 
 # From the page to Python.
-
-
-class Address(TypedDict):
-    """A chat, as far as the page has seen it. `records` is the log of one that is not saved."""
-
-    id: str
-    position: int
-    records: list[str] | None
-
-
-class Check(TypedDict):
-    type: Literal["check"]
-    options: Options
-
-
-class Prepare(TypedDict):
-    """A question is likely to come."""
-
-    type: Literal["prepare"]
+# A chat, as far as the page has seen it. `records` is the whole log of one that is not saved.
+Address = TypedDict("Address", {"id": str, "position": int, "records": list[str] | None})
+Check = TypedDict("Check", {"type": Literal["check"], "options": Options})
+Prepare = TypedDict("Prepare", {"type": Literal["prepare"]})  # A question is likely to come.
+Read = TypedDict("Read", {"type": Literal["read"], "chat": Address, "options": Options})
+Close = TypedDict("Close", {"type": Literal["close"], "chat": str})  # This tab's turn is over.
 
 
 class Deliver(TypedDict):
@@ -110,35 +80,7 @@ class Deliver(TypedDict):
     commands: list[tuple[str, Command]]
 
 
-class Read(TypedDict):
-    type: Literal["read"]
-    chat: Address
-    options: Options
-
-
-class Close(TypedDict):
-    """This tab is no longer the chat's writer."""
-
-    type: Literal["close"]
-    chat: str
-
-
 ToPython = Check | Prepare | Deliver | Read | Close
-
-
-class Checked(TypedDict):
-    """The visitor's model, or why it cannot be used."""
-
-    label: ModelLabel | None
-    refusal: str
-
-
-class Delivered(TypedDict):
-    """`done` has each command that is finished with, and why if it was refused."""
-
-    done: dict[str, str | None]
-    position: int
-    status: Status
 
 
 class ResultEvent(TypedDict):
@@ -149,48 +91,25 @@ class ResultEvent(TypedDict):
     usage: Usage
 
 
-class Contents(TypedDict):
-    history: list[Message]
-    result: ResultEvent | None
+# Python's replies. `done` has each command that is finished with, and why if it was refused.
+Delivered = TypedDict(
+    "Delivered", {"done": dict[str, str | None], "position": int, "status": Status}
+)
+Checked = TypedDict("Checked", {"label": ModelLabel | None, "refusal": str})
+Contents = TypedDict("Contents", {"history": list[Message], "result": ResultEvent | None})
+Replies = TypedDict(
+    "Replies",
+    {"check": Checked, "prepare": None, "deliver": Delivered, "read": Contents, "close": None},
+)
 
-
-class Replies(TypedDict):
-    check: Checked
-    prepare: None
-    deliver: Delivered
-    read: Contents
-    close: None
-
-
-# From the page to web/worker.js, which answers by itself.
-
-
-class Greet(TypedDict):
-    """The page learns that the worker is gone when it gets this lock."""
-
-    type: Literal["greet"]
-    lock: str
-
-
-class Start(TypedDict):
-    type: Literal["start"]
-    manifest: Any
-    base: str
-    site: str
-
-
-class Ping(TypedDict):
-    type: Literal["ping"]
-
+# From the page to web/worker.js. The page learns that the worker is gone when it gets the `lock`.
+Greet = TypedDict("Greet", {"type": Literal["greet"], "lock": str})
+Start = TypedDict("Start", {"type": Literal["start"], "manifest": Any, "base": str, "site": str})
+Ping = TypedDict("Ping", {"type": Literal["ping"]})
 
 # From the worker to the page.
-
-
-class Alarm(TypedDict):
-    """If the worker does not respond once these seconds are over, end it and deliver this."""
-
-    seconds: float
-    command: Command
+# If the worker does not respond once these seconds are over, end it and deliver the command.
+Alarm = TypedDict("Alarm", {"seconds": float, "command": Command})
 
 
 class ShownUpdate(TypedDict):
@@ -206,28 +125,6 @@ class ShownUpdate(TypedDict):
     record: NotRequired[str]
 
 
-class Show(TypedDict):
-    type: Literal["show"]
-    version: Literal[1]
-    updates: list[ShownUpdate]
-
-
-class RunPageTool(TypedDict):
-    type: Literal["tool"]
-    name: str
-    args: dict[str, Any]
-
-
-class Infer(TypedDict):
-    type: Literal["inference"]
-    request: ModelRequest
-
-
-class RunLocalModel(TypedDict):
-    type: Literal["local_model"]
-    request: Any
-
-
 class Nearest(TypedDict):
     type: Literal["nearest"]
     question: str
@@ -235,45 +132,22 @@ class Nearest(TypedDict):
     wanted: list[tuple[int, int]]
 
 
-class Signal(TypedDict):
-    type: Literal["relay_token", "meaning_arrives", "crashed"]
+Show = TypedDict("Show", {"type": Literal["show"], "version": int, "updates": list[ShownUpdate]})
+Execute = TypedDict("Execute", {"type": Literal["tool"], "name": str, "args": dict[str, Any]})
+Infer = TypedDict("Infer", {"type": Literal["inference"], "request": ModelRequest})
+Generate = TypedDict("Generate", {"type": Literal["local_model"], "request": Any})
+Signal = TypedDict("Signal", {"type": Literal["relay_token", "meaning_arrives", "crashed"]})
+ToPage = Show | Execute | Infer | Generate | Nearest | Signal
 
-
-ToPage = Show | RunPageTool | Infer | RunLocalModel | Nearest | Signal
-
-# From Python, or the page, to web/client/database.js.
-
-
-class Append(TypedDict):
-    type: Literal["append"]
-    key: Key
-    position: int
-    commit: Commit
-
-
-class Load(TypedDict):
-    type: Literal["load"]
-    key: Key
-    start: int
-
-
-class SaveSnapshot(TypedDict):
-    type: Literal["save_snapshot"]
-    key: Key
-    snapshot: str
-
-
-class AboutLog(TypedDict):
-    type: Literal["head", "items", "snapshot", "delete"]
-    key: Key
-
-
-class Heads(TypedDict):
-    type: Literal["heads"]
-    namespace: str
-
-
-ToDatabase = Append | Load | SaveSnapshot | AboutLog | Heads
+# From Python, or the page, to web/common/database.js.
+Append = TypedDict(
+    "Append", {"type": Literal["append"], "key": Key, "position": int, "commit": Commit}
+)
+Load = TypedDict("Load", {"type": Literal["load"], "key": Key, "start": int})
+Keep = TypedDict("Keep", {"type": Literal["save_snapshot"], "key": Key, "snapshot": str})
+OfLog = TypedDict("OfLog", {"type": Literal["head", "items", "snapshot", "delete"], "key": Key})
+Heads = TypedDict("Heads", {"type": Literal["heads"], "namespace": str})
+ToDatabase = Append | Load | Keep | OfLog | Heads
 
 
 class Messages(TypedDict):

@@ -1,5 +1,6 @@
 """The way out of Python: what web/worker.js hands in. Only JSON text crosses, so no proxy leaks."""
 
+import asyncio
 import json
 from collections.abc import AsyncGenerator
 from contextlib import aclosing
@@ -42,18 +43,22 @@ async def ask(message: ToPage) -> AsyncGenerator[Any, None]:
 
     Closing the generator aborts the page's work.
     """
-    exchange = bridge().ask(dumps(message))
+    from pyodide.ffi import create_proxy
+
+    replies: asyncio.Queue[str] = asyncio.Queue()
+    put = create_proxy(replies.put_nowait)
+    abort = bridge().ask(dumps(message), put)
     try:
-        while True:
-            batch = json.loads(await exchange.next())
-            for chunk in batch["chunks"]:
-                yield chunk
-            if error := batch.get("error"):
+        reply: dict[str, Any] = {}
+        while not reply.get("done"):
+            reply = json.loads(await replies.get())
+            if error := reply.get("error"):
                 raise PageError(error["name"], error["message"])
-            if batch.get("done"):
-                return
+            if reply.get("chunk") is not None:
+                yield reply["chunk"]
     finally:
-        exchange.abort()
+        abort()
+        put.destroy()
 
 
 async def call(message: ToPage) -> Any:

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from .._agent import Agent
-from ..conversation._models import Models
+from ..conversation._models import Models, label_of
 from ..models import _in_browser, _relay
 from ..models._search_answers import SearchAnswers, with_default_model
 from ..models._visitor import visitor_model
@@ -48,25 +48,21 @@ class Setup:
 
     def check(self) -> Checked:
         try:
-            model = self.resolve(self._choice, must_be_offered=True)
+            return {"label": label_of(self.resolve(self._choice, offered=True)), "refusal": ""}
         except ValueError as error:
             return {"label": None, "refusal": str(error)}
-        label = model if isinstance(model, ModelLabel) else ModelSpec.of(model).label
-        return {"label": label, "refusal": ""}
 
-    def resolve(
-        self, choice: ModelChoice | None, must_be_offered: bool = False
-    ) -> Model | ModelLabel:
-        """The model or, if this tab lacks it, its label. Raises `ValueError` for a bad choice."""
+    def resolve(self, choice: ModelChoice | None, offered: bool = False) -> Model | ModelLabel:
+        """The model or, if this tab lacks it and it need not be `offered`, its label."""
         if choice is None:
             return self._default
         if choice["provider"] != "listed":
-            label = ModelSpec.of(self._visitors_model(choice)).label
+            label = label_of(self._visitors_model(choice))
             return self._visitors if self._visitors and self._visitors.id == label.id else label
         name, destination = choice.get("name", ""), choice.get("destination", "")
         label = ModelLabel(id=choice["id"], name=name, destination=destination)
-        listed = Models(self.models).find(label)
-        if must_be_offered and not listed:
+        listed = Models(*self.models).find(label)
+        if offered and not listed:
             raise ValueError(_NOT_OFFERED)
         return listed or label
 

@@ -65,9 +65,6 @@ class ChatStore(IndexedDBStore):
     async def load(self, key: Key, start: int = 0) -> list[str]:
         return await super().load(key, start) if self.records is None else self.records[start:]
 
-    async def heads(self, namespace: str) -> dict[str, str]:
-        return await super().heads(namespace) if self.records is None else {}
-
     async def save_snapshot(self, key: Key, snapshot: str) -> None:
         if self.records is None:
             await super().save_snapshot(key, snapshot)

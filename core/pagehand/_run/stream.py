@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import AsyncGenerator, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from .._definition.output import Output
 from ..session import Message, Page, Session
@@ -23,7 +23,24 @@ async def stream_run(
     ask: Ask | None,
     page: Page | None,
 ) -> AsyncGenerator[RunEvent | Result[Output], None]:
-    scope = _begin(agent, prompt, history, data, ask, page)
+    parent = caller.get()
+    if parent is None:
+        if agent.model is None:
+            raise ValueError(f"Agent {agent.name} has no model. Give it Agent(model=...).")
+        scope = RunScope(Driver(Session(agent.rules, history), ask), agent, data, page)
+        scope.driver.session.submit(prompt, page)
+    elif parent.loop is not asyncio.get_running_loop():
+        raise RuntimeError("A tool that runs an agent must be async, and await it.")
+    elif history or ask:
+        raise ValueError(
+            "A child run takes no `history` or `ask`: put what it needs in its prompt. "
+            "Its approvals go to whoever is asked at the top."
+        )
+    else:
+        above = parent.scope
+        child = above.driver.session.delegate(parent.call_id, agent.rules, prompt)
+        data = above.data if data is None else data
+        scope = RunScope(above.driver, agent, data, page or above.page, child, above)
     driver, session, run = scope.driver, scope.driver.session, scope.run
     # A queue, so that a slow reader never holds the run up.
     events: asyncio.Queue[RunEvent | None] = asyncio.Queue()
@@ -35,7 +52,7 @@ async def stream_run(
     driver.listeners.append(listen)
     task = asyncio.create_task(drive(scope))
     task.add_done_callback(lambda _: events.put_nowait(None))
-    if parent := caller.get():
+    if parent:
         parent.tasks.append(task)
     try:
         while event := await events.get():
@@ -47,31 +64,3 @@ async def stream_run(
             session.cancel(run)
         await cancel_and_wait(task)
     yield conclude(agent, session.progress(run), run, scope.error)
-
-
-def _begin(
-    agent: "Agent[Any]",
-    prompt: str,
-    history: Sequence[Message],
-    data: object,
-    ask: Ask | None,
-    page: Page | None,
-) -> RunScope:
-    parent = caller.get()
-    if parent is None:
-        if agent.model is None:
-            raise ValueError(f"Agent {agent.name} has no model. Give it Agent(model=...).")
-        driver = Driver(Session(agent.rules, history), ask)
-        driver.session.submit(prompt, page)
-        return RunScope(driver, agent, data, page)
-    if parent.loop is not asyncio.get_running_loop():
-        raise RuntimeError("A tool that runs an agent must be async, and await it.")
-    if history or ask:
-        raise ValueError(
-            "A child run takes no `history` or `ask`: put what it needs in its prompt. "
-            "Its approvals go to whoever is asked at the top."
-        )
-    above = parent.scope
-    run = above.driver.session.delegate(parent.call_id, agent.rules, prompt)
-    data = above.data if data is None else data
-    return RunScope(above.driver, agent, data, page or above.page, run, above)

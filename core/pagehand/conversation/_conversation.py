@@ -14,18 +14,7 @@ from .._run.driver import cancel_and_wait, uninterrupted
 from .._run.events import Result, conclude
 from .._run.loop import drive
 from .._run.scope import RunScope, caller
-from ..session import (
-    Choice,
-    Failure,
-    Message,
-    Model,
-    ModelLabel,
-    ModelSpec,
-    OutOfTurn,
-    Page,
-    Progress,
-    Usage,
-)
+from ..session import Choice, Failure, Message, Model, ModelLabel, OutOfTurn, Page, Progress, Usage
 from ..session._session import CANCELLED, check_prompt
 from ..store import Busy, Key, MemoryStore, SaveError, Store, Unreadable
 from ..store._journal import new_id
@@ -52,8 +41,7 @@ class Conversation(Generic[Output]):
     ) -> None:
         self.agent = agent
         self._store, self._pubsub, self._data, self._queue_size = store, pubsub, data, queue_size
-        own = agent.model or models[0]
-        self._preferred, self._models = ModelSpec.of(own).label, Models([own, *models])
+        self._models = Models(agent.model or models[0], *models)
         self._chat = self._new_chat(key)
         self._commands = asyncio.Lock()
         self._inboxes: list[Inbox] = []
@@ -157,7 +145,7 @@ class Conversation(Generic[Output]):
             if prompt.prompt_id not in ledger.prompt_ids:
                 if ledger.busy and len(ledger.queue) >= self._queue_size:
                     raise QueueFull(f"{len(ledger.queue)} prompts are waiting. Let one finish.")
-                ledger.choose(ledger.model or self._preferred)
+                ledger.choose(ledger.model or self._models.preferred)
                 self._enqueue(prompt)
         return prompt.prompt_id
 
@@ -217,16 +205,13 @@ class Conversation(Generic[Output]):
 
         Given the label of one that is not available here, the chat pauses until it is.
         """
-        if not isinstance(model, ModelLabel):
-            self._models.add(model)
-            model = ModelSpec.of(model).label
-        self._preferred = model
+        self._models.prefer(model)
         if self._chat.ledger.model is not None:
             async with self._command():
-                if self._working and not self._models.find(model):
+                if self._working and not self._models.find(self._models.preferred):
                     await self._stop_work()
                     self._chat.ledger.session.recover()
-                self._chat.ledger.choose(model)
+                self._chat.ledger.choose(self._models.preferred)
 
     @uninterrupted
     async def reset(self) -> None:
@@ -341,7 +326,7 @@ class Conversation(Generic[Output]):
     def _start_or_rest(self) -> None:
         ledger, model = self._chat.ledger, self._chat.model
         if ledger.busy and model:
-            ledger.choose(ModelSpec.of(model).label)
+            ledger.choose(model)
             ledger.start_next()
             page = ledger.current.page if ledger.current else None
             driver = ChatDriver(self._chat, self.agent.model)

@@ -26,8 +26,7 @@ class ChatDriver(Driver):
 
     @property
     def may_run_again(self) -> bool:
-        chat = self._chat
-        return chat.detached and chat.ledger.current_id in chat.unfinished_in_store
+        return self._chat.ledger.current_id in self._chat.unfinished_in_store
 
     async def save(self) -> None:
         chat = self._chat

@@ -6,9 +6,10 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field, TypeAdapter
 
-from ..session import Entry, Event, ModelLabel, Progress, Rules, Session, Snapshot, Usage
+from ..session import Entry, Event, Model, ModelLabel, Progress, Rules, Session, Snapshot, Usage
 from ..session._log import RunEnded
 from ..session._messages import Frozen
+from ._models import label_of
 from ._view import Item, Prompt, View
 
 _TITLE_CHARS = 80
@@ -117,9 +118,9 @@ class Ledger:
                 )
         self._unsaved.append(entry)
 
-    def choose(self, model: ModelLabel) -> None:
-        if model != self.model:
-            self.record(ModelChosen(model=model.id, name=model.name, destination=model.destination))
+    def choose(self, model: Model | ModelLabel) -> None:
+        if (label := label_of(model)) != self.model:
+            self.record(ModelChosen(model=label.id, name=label.name, destination=label.destination))
 
     def start_next(self) -> None:
         """Start the oldest queued prompt's run, if none is active."""

@@ -1,19 +1,24 @@
 """Which model a chat goes on with. It never moves to another destination by itself."""
 
-from collections.abc import Iterable
-
 from ..session import Model, ModelLabel, ModelSpec
 
 
+def label_of(model: Model | ModelLabel) -> ModelLabel:
+    return model if isinstance(model, ModelLabel) else ModelSpec.of(model).label
+
+
 class Models:
-    """Those that are available here. Among equals, the earlier is taken."""
+    """Those that are available here. A new chat takes the `preferred`, at first the first."""
 
-    def __init__(self, models: Iterable[Model]) -> None:
-        self._labelled = [(ModelSpec.of(model).label, model) for model in models]
+    def __init__(self, *models: Model) -> None:
+        self._labelled = [(label_of(model), model) for model in models]
+        self.preferred = self._labelled[0][0]
 
-    def add(self, model: Model) -> None:
-        label = ModelSpec.of(model).label
-        self._labelled = [(label, model), *(each for each in self._labelled if each[0] != label)]
+    def prefer(self, model: Model | ModelLabel) -> None:
+        self.preferred = label_of(model)
+        if not isinstance(model, ModelLabel):
+            others = [each for each in self._labelled if each[0] != self.preferred]
+            self._labelled = [(self.preferred, model), *others]
 
     def find(self, wanted: ModelLabel | None) -> Model | None:
         """That very model or, as owners change theirs, another at the same destination."""

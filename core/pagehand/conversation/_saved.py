@@ -31,9 +31,9 @@ class SavedChat:
         self.detached = False
         """Set once the visitor has chosen to go on without saving."""
         self.unfinished_in_store: set[str] = set()
-        """The prompts that a later reader of the store would run."""
+        """The prompts that a later reader of the store would then run too."""
         self._rules, self._models, self._pubsub = rules, models, pubsub
-        self._staged: tuple[Update, set[str]] | None = None
+        self._staged: Update | None = None
         self._position = self._snapshot_position = 0
         self._saving = asyncio.Lock()
 
@@ -88,7 +88,7 @@ class SavedChat:
             self.ledger, self.journal.position = Ledger(self._rules), 0
             problem = "an event is malformed" if isinstance(error, ValidationError) else str(error)
             raise Unreadable(self.journal.key, problem) from error
-        self._position, self.unfinished_in_store = self.journal.position, self._unfinished()
+        self._position = self.journal.position
         if self._position and self.journal.updated is None:
             # Version 0.1.0 stored the time in the head alone.
             key = self.journal.key
@@ -111,10 +111,8 @@ class SavedChat:
                     self.notify()
                     raise
                 assert self._staged
-                (update, unfinished), self._staged, head_changed = self._staged, None, False
+                update, self._staged, head_changed = self._staged, None, False
                 self._position += 1
-                if not self.detached:
-                    self.unfinished_in_store = unfinished
                 self.publish(update)
                 self.notify()
 
@@ -130,10 +128,15 @@ class SavedChat:
         self.changed.clear()
 
     async def detach(self) -> None:
-        journal = self.journal
-        with suppress(Exception):  # A store that cannot be read cannot run anything again either.
-            if self._staged and await journal.store.load(journal.key, journal.position):
-                self.unfinished_in_store |= self._staged[1]
+        stored = SavedChat(
+            self.journal.store, self.journal.key, self._rules, self._models, self._pubsub
+        )
+        try:
+            await stored.load()
+        except Exception:  # Then it may hold all that this chat does.
+            stored = self
+        prompts = [stored.ledger.current, *stored.ledger.queue]
+        self.unfinished_in_store = {each.prompt_id for each in prompts if each}
         self.detached = True
 
     async def snapshot(self) -> None:
@@ -158,8 +161,5 @@ class SavedChat:
             if not self.detached:
                 self.journal.stage(entries, head, items)
             events = [entry for entry in entries if not isinstance(entry, OwnEntry)]
-            self._staged = Update(head.id, events, list(items.values()), head), self._unfinished()
+            self._staged = Update(head.id, events, list(items.values()), head)
         return self._staged is not None
-
-    def _unfinished(self) -> set[str]:
-        return {each.prompt_id for each in [self.ledger.current, *self.ledger.queue] if each}

@@ -152,18 +152,11 @@ def _escape(text: str) -> str:
     return re.sub(markup, r"\\\g<0>", " ".join(text.split()), flags=re.IGNORECASE)
 
 
-def with_site_search(agent: Agent) -> Agent:
-    """The agent with the site's tools, if it lacks them."""
-    names = {tool.name for tool in agent.tools}
-    if SEARCH_TOOL in names:
-        return agent
-    return replace(agent, tools=[*agent.tools, *(t for t in site_tools() if t.name not in names)])
-
-
 def with_default_model(agent: Agent) -> Agent:
     """The agent as a host runs it: with search answers if it has no model, and their tools."""
     if agent.model is None:
         agent = replace(agent, model=SearchAnswers())
-    models = with_members(agent.model, *agent.inference)
-    searches = any(isinstance(each, SearchAnswers) for each in models)
-    return with_site_search(agent) if searches else agent
+    models, names = with_members(agent.model, *agent.inference), agent.tools_by_name
+    if SEARCH_TOOL in names or not any(isinstance(each, SearchAnswers) for each in models):
+        return agent
+    return replace(agent, tools=[*agent.tools, *(t for t in site_tools() if t.name not in names)])

@@ -3,7 +3,6 @@
 import hashlib
 import os
 import re
-from collections.abc import Iterable
 from functools import partial
 from pathlib import Path
 from typing import Any, TypedDict
@@ -14,7 +13,6 @@ import httpx
 from pagehand import Agent
 from pagehand.hosting import DEFAULT_FILE, origin_of, with_members
 from pagehand.models import InBrowser
-from pagehand.session import Model
 from pagehand_native.errors import UserError
 
 FOLDER = "models/"
@@ -42,18 +40,15 @@ class DeclaredModel(TypedDict):
 
 def declared_models(agent: Agent[Any]) -> list[DeclaredModel]:
     """Runs in the rehearsal, whose folder stands in for the agent file's."""
-    defaults = _within(member.model for member in agent.family().values())
+    defaults = with_members(*(member.model for member in agent.family().values()))
     found: dict[str, DeclaredModel] = {}
-    for model in [*defaults, *_within(agent.inference)]:
+    models = [*defaults, *with_members(*agent.inference)]
+    for model in (each for each in models if isinstance(each, InBrowser)):
         file = model.file.removeprefix(f"{Path.cwd()}{os.sep}")
         entry = DeclaredModel(id=model.id, name=model.name, file=file, is_default=model in defaults)
         if found.setdefault(model.id, entry)["file"] != file:
             raise UserError(f"Two InBrowser models have files named {model.name}. Rename one.")
     return list(found.values())
-
-
-def _within(models: Iterable[Model | str | None]) -> list[InBrowser]:
-    return [model for model in with_members(*models) if isinstance(model, InBrowser)]
 
 
 def pack_models(models: list[DeclaredModel], agent_folder: Path, out: Path) -> Json:

@@ -50,7 +50,9 @@ class Screen(logging.Handler):
         for event in update.events:
             if event.type == "text_delta" and not event.run and self._answers:
                 self._draft += event.text
-            elif event.type in ("response_received", "request_failed") and not event.run:
+            elif (
+                event.type in ("response_received", "request_failed", "run_ended") and not event.run
+            ):
                 self._draft = ""
             if event.type == "request_failed" and event.retry_in is not None:
                 self.say(f"{event.message} Retrying.", "yellow")
@@ -72,9 +74,8 @@ class Screen(logging.Handler):
                 summary = f"← {item['name']}, {_OUTCOMES[state]}: {item['result']}"
                 self._show_step(item, summary, "dim" if state == "ok" else "yellow")
             case {"kind": "ending", "cause": cause, "message": message}:
-                draft, self._draft = self._draft, ""
-                if draft:
-                    self._show_answer(draft)
+                if item.get("draft") and self._answers:
+                    self._show_answer(item["draft"]["text"])
                 self.say(message, "yellow" if cause == "cancelled" else "red")
 
     @contextmanager

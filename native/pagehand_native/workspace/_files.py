@@ -12,14 +12,7 @@ from pathspec import GitIgnoreSpec
 from pydantic import Field
 
 from pagehand import Retry, Tool, ToolError, tool
-from pagehand.hosting import (
-    MAX_FILE_BYTES,
-    Ordinal,
-    check_size,
-    line_range,
-    listed,
-    text_lines,
-)
+from pagehand.hosting import MAX_FILE_BYTES, Ordinal, check_size, line_range, listed, text_lines
 
 MAX_SEARCHED_FILES = 50_000
 MAX_MATCHES = 500
