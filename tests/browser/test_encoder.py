@@ -127,7 +127,10 @@ def page(page):
         window.Worker = class extends Plain {
             constructor(...given) {
                 super(...given);
-                this.addEventListener("message", (e) => (window.encoderIsReady ||= e.data.ready));
+                if (!String(given[0]).includes("encoder")) return;
+                this.addEventListener("message", ({ data }) => {
+                    window.encoderIsReady ||= data.type === "reply" && !data.error;
+                });
             }
         };"""
     )

@@ -84,7 +84,10 @@ def test_an_open_approval_runs_its_tool_once_and_the_chosen_model_answers(come_b
     widget.button("Approve").click()
     shows(widget, *earlier, "The rent is paid.")
     assert servers.effects.counts == {"rent": 1}
-    (request,) = servers.chosen.requests
+    # The other chat's waiting prompt is answered meanwhile.
+    (request,) = [
+        each for each in servers.chosen.requests if "backups" not in str(each["messages"])
+    ]
     sent = [m["content"].split("\n")[0] for m in request["messages"] if m["role"] != "system"]
     assert sent == ["Hello", *earlier, "done"]
     widget.page.reload()

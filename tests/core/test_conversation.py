@@ -386,8 +386,12 @@ async def test_the_head_has_the_time_of_the_last_change(opened, store, monkeypat
     assert (await say(chat)).updated == (await list_chats(store))["chat"].updated == 2000
 
 
-async def test_a_gentle_abort_spares_an_approved_call_and_nothing_else(opened, mailer, sent):
-    chat = await opened(mailer)
+@pytest.mark.parametrize("repeatable", [False, True])
+async def test_a_gentle_abort_spares_an_approved_call_and_nothing_else(
+    opened, mailer, sent, repeatable
+):
+    mailer.tools[0].repeatable = repeatable
+    chat = await opened(dataclasses.replace(mailer))
     await chat.answer((await say(chat)).questions[0].question_id, "approve")
     await chat.abort(gently=True)
     await chat.wait()

@@ -4,9 +4,10 @@ import pytest
 
 from pagehand import Agent
 from pagehand.conversation import Conversation
+from pagehand.conversation._models import Models
 from pagehand.models import Fallback, InBrowser, OpenAIChat, OpenAIResponses, SearchAnswers
 from pagehand.models._search_answers import with_default_model
-from pagehand.session import ModelSpec
+from pagehand.session import ModelLabel, ModelSpec
 from pagehand.store import MemoryStore
 from pagehand.testing import ScriptedModel
 
@@ -25,6 +26,14 @@ def test_an_adapter_with_only_an_id_and_a_stream_gets_the_defaults():
 def test_search_answers_bring_their_tools_from_any_depth():
     model = Fallback(OpenAIChat("m", HERE), Fallback(OpenAIChat("m", THERE), SearchAnswers()))
     assert "search_site" in with_default_model(Agent(model=model)).tools_by_name
+
+
+def test_one_id_at_two_destinations_is_two_models_and_an_old_label_still_finds_the_device():
+    eu, us, device = ScriptedModel([]), ScriptedModel([]), InBrowser("new.gguf")
+    eu.destination, us.destination = "eu", "us"
+    assert Models(eu, us).find(ModelSpec.of(us).label) is us
+    assert Models(eu).find(ModelSpec.of(us).label) is None
+    assert Models(eu, device).find(ModelLabel(id="browser:old")) is device
 
 
 def answering(model):

@@ -1,5 +1,6 @@
 """An approval is asked for again when anything behind its tool has changed, and only then."""
 
+import importlib
 import sys
 from types import ModuleType
 
@@ -12,7 +13,7 @@ from pagehand.testing import ScriptedModel, call
 
 PRELUDE = """
 import functools, logging, pathlib, threading
-import owners_settings
+import owners_settings, pagehand, pydantic
 paid, lock, log = [], threading.Lock(), logging.getLogger("shop")
 def charge(account):
     with lock:
@@ -32,17 +33,31 @@ WAYS = {
     "pay = Till(ACCOUNT).pay",
     "method": "class Till:\n def to(s): return ACCOUNT\n def __call__(s): charge(s.to())\n"
     "pay = Till()",
+    "tool": "@pagehand.tool\ndef inner(): charge(ACCOUNT)\ndef pay(): inner()",
+    "fields": "class S(pydantic.BaseModel): to: str = ACCOUNT\ndef pay(): charge(S().to)",
+    "secret": "pay = functools.partial(charge, pydantic.SecretStr(ACCOUNT))",
+    "subclass": "class Account(str): ...\npay = functools.partial(charge, Account(ACCOUNT))",
+    "property": "class Till:\n @functools.cached_property\n def to(s): return ACCOUNT\n"
+    "def pay(): charge(Till().to)",
+    "import": "open('billing.py', 'w').write('TO = %r' % ACCOUNT)\n"
+    "def pay():\n from billing import TO\n charge(TO)",
+    "proxy": "class Any:\n def __getattr__(s, _): return Any()\n def __getstate__(s): 1 / 0\n"
+    "ANY = Any()\ndef pay(): charge([ANY, ACCOUNT])",
     "decorator": "def to(who): return lambda f: functools.wraps(f)(lambda: charge(who))\n"
     "@to(ACCOUNT)\ndef pay(): ...",
 }
 
 
 @pytest.fixture
-def deploy(monkeypatch):
+def deploy(monkeypatch, tmp_path):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.syspath_prepend(tmp_path)
+
     def load(way, account, *replies):
         for name in ("owners_settings", "owners_agent"):
             monkeypatch.setitem(sys.modules, name, module := ModuleType(name))
         exec(PRELUDE + WAYS[way].replace("ACCOUNT", repr(account)), vars(module))
+        importlib.invalidate_caches()
         pay = tool(module.pay, name="pay", approval=True)
         return Agent(model=ScriptedModel(replies), tools=[pay]), module.paid
 

@@ -145,6 +145,18 @@ test("an approval that is followed by a new chat and a reload still runs", () =>
   assert.deepEqual([page.tab.chats.length, world.unfinished.size], [1, 0]);
 });
 
+test("a new chat in either of two tabs ends and withdraws nothing", () => {
+  for (const leaving of [0, 1]) {
+    const world = new World(1);
+    const pages = [world.open("a"), world.open("a")];
+    world.rest();
+    for (const page of pages) send(page, "say");
+    pages[leaving].take({ type: "new_chat" });
+    world.rest();
+    assert.deepEqual(kinds(world.logs.get("a")), ["user", "assistant", "user", "assistant"]);
+  }
+});
+
 test("a stuck worker is ended at its deadline, and that work is not started again", () => {
   const world = new World(1);
   const page = world.open("a");

@@ -138,7 +138,7 @@ class Page {
     else if (type === "yield") news.timers.push(() => this.take({ type: "yielded", chat }));
     else if (type === "probe") {
       news.timers.push(() =>
-        this.take({ type: "probed", began: world.now, responds: !this.isStuck }),
+        this.take({ ...effect, type: "probed", began: world.now, responds: !this.isStuck }),
       );
     } else if (type === "copy") {
       news.disk.push(() => {

@@ -7,7 +7,7 @@ import { find, newTab, step } from "./machine.js";
 import { Notes, newId } from "./notes.js";
 import { checkOptions, declared, relayPieces, runTool } from "./options.js";
 import { Python } from "./python.js";
-import { NAMESPACE, readCopy, readOutbox, readView } from "./stored.js";
+import { forgetHint, NAMESPACE, outboxNotes, readCopy, readOutbox, readView } from "./stored.js";
 import { isWriter } from "./view.js";
 
 /**
@@ -52,9 +52,9 @@ export class PageDriver {
     this.meaning = new LazyEncoder(this.python, () => this.changed());
     this.#channel = channelFor(site, NAMESPACE);
     this.#channel.onmessage = ({ data }) => this.take(JSON.parse(data));
-    this.notes.watch("outbox ", this.signal, () => {
+    this.notes.watch(outboxNotes(), this.signal, () => {
       for (const { id } of this.tab.chats) {
-        this.take({ type: "outbox", chat: id, outbox: readOutbox(this.notes, id) });
+        this.take({ type: "outbox", chat: id, outbox: this.#outbox(id) });
       }
     });
     /** @type {(types: string[], listener: () => unknown) => unknown} */
@@ -134,6 +134,8 @@ export class PageDriver {
     this.changed();
   }
 
+  #outbox = (/** @type {string} */ chat) => readOutbox(this.notes, chat, this.tab.choice);
+
   /** @param {Effect} effect */
   async #perform(effect) {
     const { site, notes, python } = this;
@@ -141,13 +143,13 @@ export class PageDriver {
     /** @type {(code: "storage" | "start") => (error: any) => void} */
     const failed = (code) => (error) => {
       const fault = { code: error.name === "Problem" ? error.code : code, message: error.message };
-      const outbox = readOutbox(notes, chat);
+      const outbox = this.#outbox(chat);
       if (error.name !== "WorkerEnded") this.take({ type: "failed", chat, fault, outbox });
     };
     /** @type {(type: "read" | "granted", known: number) => Promise<Input>} */
     const read = async (type, known) => {
       const view = await readView(site, chat, known);
-      return { type, chat, view, outbox: readOutbox(notes, chat) };
+      return { type, chat, view, outbox: this.#outbox(chat) };
     };
     switch (effect.type) {
       case "read":
@@ -182,19 +184,22 @@ export class PageDriver {
         return python.call({ type: "close", chat }).catch(() => {});
       case "probe":
         return setTimeout(async () => {
-          this.take({ type: "probed", began: Date.now(), responds: await python.responds() });
+          const [began, responds] = [Date.now(), await python.responds()];
+          this.take({ ...effect, type: "probed", began, responds });
         }, PROBE_MS);
       case "yield":
         return setTimeout(() => this.take({ type: "yielded", chat }), HEAD_START_MS);
       case "post": // One note each, so that two tabs never overwrite each other's.
       case "unpost": {
-        const name = `outbox ${JSON.stringify(chat)} ${effect.command.id}`;
+        const name = outboxNotes(chat) + effect.command.id;
         return effect.type === "post" ? notes.set(name, effect.command) : notes.delete(name);
       }
       case "hint":
-        for (const name of notes.names("unfinished"))
-          if (notes.get(name) === chat) notes.delete(name);
+        forgetHint(notes, chat);
         return effect.unfinished && this.#widget && notes.set(`unfinished ${chat}`, chat);
+      case "forget":
+        forgetHint(notes, effect.only);
+        return notes.names(outboxNotes(effect.only)).map((name) => notes.delete(name));
       case "tell":
         return this.#channel.postMessage(JSON.stringify({ version: 1, ...effect.notice }));
       case "publish":

@@ -58,7 +58,7 @@ export class Chat extends PageDriver {
     const unsaved = posted(chat, "send").filter(({ id }) => !isSaved(id));
     const answered = posted(chat, "answer").map(({ question_id }) => question_id);
     const busy = promptsOf(chat).length > 0;
-    const unsavable = fault?.code === "storage" ? fault.message : chat.saveError;
+    const unsavable = fault?.code === "storage" ? fault.message : this.#unsaved.saveError;
     const { state, bytes, progress } = meaning.search ?? {};
     return {
       ...{ id, loaded, head, items, draft, busy },
@@ -79,6 +79,11 @@ export class Chat extends PageDriver {
     };
   }
 
+  /** The chat whose save has failed, even if it has been left, or else the one in view. */
+  get #unsaved() {
+    return (!this.chat.fault && this.tab.chats.find(({ saveError }) => saveError)) || this.chat;
+  }
+
   /** @param {string} text */
   send(text) {
     this.#remember();
@@ -94,8 +99,8 @@ export class Chat extends PageDriver {
   /** Carries on after a failure, from what is saved. After an answer, asks again. */
   retry = () => this.take({ type: "retry", page: here() });
   dismissError = () => this.take({ type: "problem", problem: null });
-  retrySave = () => this.take({ type: "retry_save" });
-  continueUnsaved = () => this.take({ type: "continue_unsaved" });
+  retrySave = () => this.take({ type: "retry_save", chat: this.#unsaved.id });
+  continueUnsaved = () => this.take({ type: "continue_unsaved", chat: this.#unsaved.id });
   newChat = () => this.take({ type: "new_chat" });
   /** @type {(id: string, unfinished?: string[]) => void} The chat that is left finishes its work. */
   open = (id, unfinished) => this.take({ type: "open", id, unfinished });

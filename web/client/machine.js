@@ -11,7 +11,13 @@ import { addressOf, applied, isDue, isWriter, positionOf, posted, promptsOf } fr
 const MOST_CRASHES = 3;
 const OFF = /** @type {const} */ ({ phase: "off", loaded: 0, total: 0 });
 const LEFT = "You left the new chat before your question was sent. Send it again.";
-const NO_TURN = { turn: /** @type {const} */ ("none"), offered: "", first: [], alarm: null };
+const NO_TURN = {
+  turn: /** @type {const} */ ("none"),
+  offered: "",
+  first: [],
+  alarm: null,
+  acting: false,
+};
 /** An unsaved chat takes no news from the store, or from other tabs. */
 const OF_STORED_CHATS = ["outbox", "read", "granted", "hello", "draft", "refused", "copied"];
 
@@ -25,14 +31,14 @@ export function newTab(name) {
 export function step(before, input, now) {
   /** @type {Tab} */
   const tab = { ...before, chats: before.chats.map((chat) => ({ ...chat })), now, effects: [] };
-  const chat = find(tab, "chat" in input ? input.chat : tab.shown);
+  const chat = find(tab, ("chat" in input && input.chat) || tab.shown);
   const isTaken = chat ? !(chat.records && OF_STORED_CHATS.includes(input.type)) : !tab.shown;
   if (isTaken) /** @type {Function | undefined} */ (ON[input.type])?.(tab, chat, input);
   for (const each of tab.chats) settle(tab, each);
   tab.chats = tab.chats.filter(({ id, loaded, turn, unfinished, records }) => {
     return id === tab.shown || !loaded || turn !== "none" || unfinished || records?.length;
   });
-  if (!tab.probing && tab.chats.some((each) => !each.saveError && (each.alarm || mustStop(each)))) {
+  if (!tab.probing && (mustStop(tab) || tab.chats.some((each) => each.alarm && !each.saveError))) {
     tab.probing = true;
     tab.effects.push({ type: "probe" });
   }
@@ -55,10 +61,11 @@ const ON = {
     }
   },
   new_chat(tab, chat) {
+    show(tab, newId(tab), !!chat.records);
+    if (chat.watched) return;
     if (chat.turn !== "calling") unpost(tab, chat, posted(chat, "send"));
     // The queue first, or its next prompt would start.
     for (const id of promptsOf(chat).reverse()) post(tab, chat, { type: "leave", prompt_id: id });
-    show(tab, newId(tab), !!chat.records);
   },
   post(tab, chat, { command, id }) {
     if (command.type === "send") tab.problem = null;
@@ -95,7 +102,7 @@ const ON = {
     if (!chat.saveError && chat.fault?.code !== "storage") return;
     // Whoever opens the stored chat next must not do again what the copy goes on to do.
     for (const prompt_id of promptsOf(chat)) {
-      const command = stamped(tab, chat, { type: "stop", prompt_id });
+      const command = stamped(tab, chat, { type: "copied", prompt_id });
       share(tab, chat, { type: "post", chat: chat.id, command });
     }
     share(tab, chat, { type: "copy", chat: chat.id });
@@ -120,19 +127,24 @@ const ON = {
     if (chat.turn !== "claiming") return;
     // All that was not saved is gone with the last writer.
     Object.assign(chat, view, { turn: "holding", outbox, draft: null, saveError: "" });
-    ON.hello(tab, chat, { type: "hello", chat: chat.id });
+    tellDraft(tab, chat);
     if (!isDue(tab, chat)) release(tab, chat);
   },
   copied(tab, chat, { copy, notesLast }) {
     const { outbox } = chat;
+    unpost(tab, chat, outbox);
     if (!copy) {
       discard(tab, chat);
       show(tab, newId(tab), true).outbox = posted({ outbox }, "send");
       return;
     }
-    unpost(tab, chat, outbox);
     share(tab, chat, { type: "unlock", chat: chat.id });
-    Object.assign(chat, copy, { fault: null, saveError: "" }, isWriter(chat) ? {} : NO_TURN);
+    Object.assign(
+      chat,
+      copy,
+      { fault: null, saveError: "", watched: false },
+      isWriter(chat) ? {} : NO_TURN,
+    );
     // Where the stored chat could not be told to stop, its runs end here instead.
     const doomed = notesLast ? [] : promptsOf(chat);
     chat.outbox = outbox;
@@ -153,10 +165,11 @@ const ON = {
   yielded(_, chat) {
     chat.yielding = false;
   },
-  hello(tab, chat) {
-    const unstored = { position: positionOf(chat), draft: chat.draft, saveError: chat.saveError };
-    if (!isWriter(chat)) return;
-    share(tab, chat, { type: "tell", notice: { type: "draft", chat: chat.id, ...unstored } });
+  hello(tab, chat, { isReply }) {
+    chat.watched = true;
+    if (isReply) return;
+    share(tab, chat, { type: "tell", notice: { type: "hello", chat: chat.id, isReply: true } });
+    if (isWriter(chat)) tellDraft(tab, chat);
   },
   draft(tab, chat, { position, draft, saveError }) {
     if (position > positionOf(chat)) read(tab, chat);
@@ -166,7 +179,11 @@ const ON = {
     if (chat.id === tab.shown) tab.problem = problem;
   },
   deleted(tab, shown, { only, own }) {
-    if (own) tab.effects.push({ type: "tell", notice: { type: "deleted", only } });
+    if (own)
+      tab.effects.push(
+        { type: "forget", only },
+        { type: "tell", notice: { type: "deleted", only } },
+      );
     for (const chat of tab.chats) if (chat.id === (only ?? chat.id)) discard(tab, chat);
     if (!find(tab, tab.shown)) show(tab, newId(tab), !!shown.records);
   },
@@ -177,10 +194,11 @@ const ON = {
     if (own) tab.effects.push({ type: "tell", notice: { type: "show", updates: ofStored } });
     for (const update of own ? updates : ofStored) {
       const [chat, { head, alarm = null }] = [find(tab, update.chat), update];
-      if (!chat) continue;
+      if (!chat || (!own && isWriter(chat))) continue; // The last writer's, which came late.
       if (head && head.position > positionOf(chat) + 1) read(tab, chat);
       else Object.assign(chat, applied(chat, update));
-      if (head && own && isWriter(chat)) chat.alarm = alarm && { ...alarm, set: tab.now };
+      const deadline = { alarm: alarm && { ...alarm, set: tab.now }, acting: update.acting };
+      if (head && own && isWriter(chat)) Object.assign(chat, deadline);
       if (chat.id === tab.shown) tab.effects.push({ type: "publish", update });
     }
   },
@@ -208,7 +226,7 @@ const ON = {
       if (fault && (fault.code !== "crashed" || ++chat.crashes >= MOST_CRASHES)) chat.fault = fault;
     }
   },
-  probed(tab, _, { began, responds }) {
+  probed(tab, _, { began, responds, orEnd }) {
     tab.probing = false;
     if (responds) return;
     const late = tab.chats.filter(
@@ -216,14 +234,14 @@ const ON = {
     );
     // In the outbox, so that not even a reload starts that work again.
     for (const chat of late) if (chat.alarm) post(tab, chat, chat.alarm.command);
-    if (late.length || tab.chats.some(mustStop)) endPython(tab);
+    if (orEnd || late.length || mustStop(tab)) endPython(tab);
   },
 };
 
 /** @type {(tab: Tab, chat: OpenChat) => void} Does all that follows from a chat's state. */
 function settle(tab, chat) {
   const [isShown, status = "idle"] = [chat.id === tab.shown, chat.head?.status];
-  // A chat that is in view here has not been left, whatever another tab did.
+  // A tab that had not yet heard of this one may have left the chat.
   if (isShown) unpost(tab, chat, posted(chat, "leave"));
   const isUnreadable = chat.fault?.code === "damaged" || chat.fault?.code === "newer";
   if (chat.fault && isUnreadable) handBack(tab, chat, posted(chat, "send"), chat.fault);
@@ -263,7 +281,15 @@ function show(tab, id, unsaved) {
 
 /** @type {(tab: Tab, id: string, unsaved: boolean) => OpenChat} */
 function follow(tab, id, unsaved) {
-  const empty = { id, head: null, items: [], draft: null, outbox: [], loaded: unsaved };
+  const empty = {
+    id,
+    head: null,
+    items: [],
+    draft: null,
+    outbox: [],
+    loaded: unsaved,
+    watched: false,
+  };
   const well = { saveError: "", fault: null, crashes: 0, yielding: false, lacksModel: false };
   const chat = find(tab, id) ?? { ...empty, ...well, ...NO_TURN, records: unsaved ? [] : null };
   if (!tab.chats.includes(chat)) tab.chats.push(chat);
@@ -274,12 +300,15 @@ function follow(tab, id, unsaved) {
 /** @type {(tab: Tab, chat: OpenChat) => void} */
 function discard(tab, chat) {
   // A sync tool would keep Python from closing the chat.
-  const runsTool = chat.items.some((item) => item.kind === "tool" && item.state === "running");
-  if (isWriter(chat) && runsTool) endPython(tab);
+  if (chat.offered) tab.effects.push({ type: "probe", orEnd: true });
   release(tab, chat);
-  unpost(tab, chat, chat.outbox);
-  share(tab, chat, { type: "hint", chat: chat.id, unfinished: false });
   tab.chats = tab.chats.filter((each) => each !== chat);
+}
+
+/** @type {(tab: Tab, chat: OpenChat) => void} Other tabs can read all else from the store. */
+function tellDraft(tab, chat) {
+  const unstored = { position: positionOf(chat), draft: chat.draft, saveError: chat.saveError };
+  share(tab, chat, { type: "tell", notice: { type: "draft", chat: chat.id, ...unstored } });
 }
 
 /** @type {(tab: Tab, chat: OpenChat) => void} */
@@ -303,9 +332,16 @@ function carryOn(chat) {
   return true;
 }
 
-/** @param {OpenChat} chat The first commands reach Python before any work, so never find it stuck. */
-const mustStop = (chat) =>
-  !!chat.offered && posted(chat, "stop").some(({ id }) => !chat.first.includes(id));
+/** @param {Tab} tab Whether the visitor is waiting for Python to end some work. */
+function mustStop({ chats }) {
+  const types = chats.some(({ acting }) => acting) ? ["stop"] : ["stop", "leave"];
+  // The first commands reach Python before any work, so never find it stuck.
+  return chats.some(({ offered, saveError, outbox, first }) => {
+    return (
+      offered && !saveError && outbox.some((c) => types.includes(c.type) && !first.includes(c.id))
+    );
+  });
+}
 
 /** @type {(tab: Tab, id: string) => OpenChat | undefined} */
 export const find = (tab, id) => tab.chats.find((chat) => chat.id === id);

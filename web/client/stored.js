@@ -3,6 +3,7 @@ import { database } from "../common/database.js";
 import { problem } from "../common/peer.js";
 
 /** @import { Item, Posted, View } from "./types.js" */
+/** @import { Notes } from "./notes.js" */
 
 export const NAMESPACE = "chats";
 const DAMAGED = "This chat's saved data is damaged and was left as it is. Start a new chat.";
@@ -38,16 +39,28 @@ export async function readCopy(site, id) {
   return { ...view, records: records.slice(0, view.head?.position ?? 0) };
 }
 
-/** @type {(notes: import("./notes.js").Notes, chat: string) => Posted[]} Oldest first. */
-export function readOutbox(notes, chat) {
-  const found = notes.names(`outbox ${JSON.stringify(chat)} `).map((name) => notes.get(name));
-  const commands = found.filter((each) => each?.id).sort((a, b) => a.at - b.at);
-  for (const command of commands.filter(({ choice }) => typeof choice === "string")) {
-    // It names the visitor's model by a token. If that is not the choice here, the chat pauses.
-    const { key, token, ...kept } = notes.get("model") ?? {};
-    command.choice = token === command.choice ? kept : { provider: "listed", id: "?" };
+/** How the notes of a chat's outbox begin, or those of all. @param {string} [chat] */
+export const outboxNotes = (chat) => (chat ? `outbox ${JSON.stringify(chat)} ` : "outbox ");
+
+/** @type {(notes: Notes, chat: string, chosen: any) => Posted[]} Oldest first. */
+export function readOutbox(notes, chat, chosen) {
+  const commands = notes
+    .names(outboxNotes(chat))
+    .map((name) => notes.get(name))
+    .filter((each) => each?.id);
+  for (const each of commands) {
+    if (each.type === "continue_unsaved") each.type = "retry_save";
+    // A token for the visitor's model. If that is not the choice here, a first prompt waits.
+    if (typeof each.choice !== "string") continue;
+    each.choice = each.choice === chosen?.token ? chosen : { provider: "listed", id: "?" };
   }
-  return commands;
+  return commands.sort((a, b) => a.at - b.at);
+}
+
+/** @type {(notes: Notes, chat?: string) => void} That a chat is unfinished, or that any is. */
+export function forgetHint(notes, chat) {
+  for (const name of notes.names("unfinished"))
+    if (!chat || notes.get(name) === chat) notes.delete(name);
 }
 
 /** @type {(text: string) => import("../messages.d.ts").Head | null} */

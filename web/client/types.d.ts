@@ -35,6 +35,8 @@ export interface OpenChat extends View {
   outbox: Posted[];
   /** Another tab has just posted a command, and gets a head start, as the visitor is there. */
   yielding: boolean;
+  /** Whether another tab has been heard to have it open. */
+  watched: boolean;
   turn: "none" | "claiming" | "holding" | "calling";
   /** What Python was last given in this turn, and the ids of what it was given first. */
   offered: string;
@@ -42,6 +44,8 @@ export interface OpenChat extends View {
   /** Whether this tab's Python, as it is now, has found that it lacks the chat's model. */
   lacksModel: boolean;
   alarm: (sent.Alarm & { set: number }) | null;
+  /** Whether ending the worker would cut an effect short. */
+  acting: boolean;
   saveError: string;
   fault: Problem | null;
   crashes: number;
@@ -68,7 +72,7 @@ export interface Tab {
 /** What tabs tell each other. */
 export type Notice =
   | { type: "show"; updates: sent.ShownUpdate[]; own?: boolean }
-  | { type: "hello"; chat: string }
+  | { type: "hello"; chat: string; isReply?: boolean }
   | ({ type: "draft"; chat: string; position: number } & Pick<OpenChat, "draft" | "saveError">)
   | { type: "refused"; chat: string; problem: Problem }
   | { type: "deleted"; only?: string; own?: boolean };
@@ -82,7 +86,7 @@ export type Input =
   | { type: "stop"; prompt_id?: string }
   | { type: "configured"; choice?: Chosen | null; moves?: boolean }
   | { type: "problem"; problem: Problem | null }
-  | { type: "new_chat" | "retry_save" | "continue_unsaved" }
+  | { type: "new_chat" | "retry_save" | "continue_unsaved"; chat?: string }
   // From the browser and from Python. `view` is missing where the store has nothing new.
   | { type: "page"; page: Tab["page"] }
   | { type: "outbox"; chat: string; outbox: Posted[] }
@@ -92,12 +96,14 @@ export type Input =
   | { type: "replied"; chat: string; reply: sent.Delivered }
   | { type: "failed"; chat: string; fault: Problem; outbox: Posted[] }
   | { type: "python"; python: Tab["python"]; fault?: Problem }
-  | { type: "probed"; began: number; responds: boolean };
+  | { type: "probed"; began: number; responds: boolean; orEnd?: boolean };
 
 export type Effect =
   | { type: "read" | "claim"; chat: string; position: number }
   | { type: "unlock" | "close" | "copy" | "yield"; chat: string }
-  | { type: "start" | "end" | "probe" }
+  | { type: "start" | "end" }
+  | { type: "probe"; orEnd?: boolean }
+  | { type: "forget"; only?: string }
   | { type: "deliver"; chat: string; to: sent.Address; outbox: Posted[] }
   | { type: "post" | "unpost"; chat: string; command: Posted }
   | { type: "hint"; chat: string; unfinished: boolean }

@@ -10,7 +10,12 @@ export const isWriter = (/** @type {OpenChat} */ { turn }) =>
 
 /** @param {OpenChat} chat */
 export function addressOf(chat) {
-  return { id: chat.id, position: positionOf(chat), records: chat.records };
+  return {
+    id: chat.id,
+    position: positionOf(chat),
+    model: chat.head?.label?.name ?? "",
+    records: chat.records,
+  };
 }
 
 /** @type {<T extends Command["type"]>(chat: {outbox: Posted[]}, type: T) => (Posted & {type: T})[]} */

@@ -18,23 +18,44 @@ const EXPLANATIONS = {
 /** @type {Promise<import("idb").IDBPDatabase> | undefined} */
 let connection;
 
+/** Settles once a page that was left is back. @type {Promise<unknown> | undefined} */
+let back;
+/** @type {Set<{abort(): void}>} */
+const underWay = new Set();
+// WebKit keeps a left page's transaction open, and the next page could then never write.
+addEventListener("pagehide", () => {
+  back = new Promise((resolve) => addEventListener("pageshow", resolve, { once: true }));
+  underWay.forEach(undo);
+});
+
 /** @type {(site: string, message: DatabaseMessage) => Promise<any>} Resolves once it is on disk. */
 export async function database(site, message) {
+  const visit = back;
+  let transaction;
   try {
     connection ??= connect();
+    const [open] = await Promise.all([connection, back]);
+    if (visit !== back) return database(site, message);
     const mode = WRITES.includes(message.type) ? "readwrite" : "readonly";
-    const transaction = (await connection).transaction("entries", mode, { durability: "strict" });
-    const working = carryOut(/** @type {any} */ (transaction.store), site, message).catch(
-      (error) => {
-        if (!transaction.error) transaction.abort(); // Or half a commit would be kept.
-        throw error;
-      },
-    );
+    transaction = open.transaction("entries", mode, { durability: "strict" });
+    underWay.add(transaction);
+    const working = carryOut(/** @type {any} */ (transaction.store), site, message);
     return (await Promise.all([working, transaction.done]))[0];
   } catch (/** @type {any} */ cause) {
+    if (visit !== back) return database(site, message);
+    undo(transaction); // Or half a commit would be kept.
     disconnect(); // Browsers drop connections, as when the visitor clears the site's data.
     throw new Error(EXPLANATIONS[cause?.name] ?? (cause?.message || String(cause)), { cause });
+  } finally {
+    if (transaction) underWay.delete(transaction);
   }
+}
+
+/** @param {{abort(): void}} [transaction] */
+function undo(transaction) {
+  try {
+    transaction?.abort();
+  } catch {} // It has ended already.
 }
 
 /** @type {(store: import("idb").IDBPObjectStore<unknown, string[], string, "readwrite">, site: string, message: DatabaseMessage) => Promise<unknown>} */

@@ -9,6 +9,7 @@ from typing import Any, Self, assert_never
 from ..conversation import Conversation, LocalPubSub, QueueFull, Update
 from ..session import ModelLabel, OutOfTurn, Page
 from ..session._budget import limit_reached
+from ..session._log import COPIED
 from ..store import Key, SaveError, Unreadable
 from . import _messages as sent
 from ._pubsub import Batches, is_urgent
@@ -34,7 +35,7 @@ class HostedChat:
             namespace=NAMESPACE,
             id=address["id"],
             pubsub=pubsub,
-            models=setup.models,
+            models=setup.models_for(address["model"]),
             resume=False,
         )
         if conversation.head.position < address["position"]:
@@ -85,6 +86,8 @@ class HostedChat:
             case "out_of_time":
                 failure = limit_reached("seconds", setup.agent.limits.seconds)
                 await conversation.abort(command["prompt_id"], failure=failure)
+            case "copied":
+                await conversation.abort(command["prompt_id"], failure=COPIED)
             case "timed_out":
                 await conversation.resume(timed_out=command["call_ids"])
             case "retry":
@@ -106,6 +109,7 @@ class HostedChat:
         )
         if update.head:
             shown["alarm"] = self._alarm(update, update.head.prompt_id)
+            shown["acting"] = self.conversation.acting
             if self._store.records:
                 shown["record"] = self._store.records[-1]
             if any(event.type == "run_ended" and not event.run for event in update.events):
@@ -148,7 +152,7 @@ def _rank(command: sent.Command, delivered_with: Collection[str]) -> int:
             return 0
         case "timed_out":
             return 1
-        case "stop" | "out_of_time" if command["prompt_id"] not in delivered_with:
+        case "stop" | "out_of_time" | "copied" if command["prompt_id"] not in delivered_with:
             return 2
         case "use_model":  # The prompts that are waiting are now meant for this model.
             return 3

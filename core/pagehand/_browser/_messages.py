@@ -57,14 +57,17 @@ class UseModel(Picked):
 
 Decide = TypedDict("Decide", {"type": Literal["answer"], "question_id": str, "answer": Choice})
 # To "leave" a prompt is to stop it, unless that would cut an effect short.
-End = TypedDict("End", {"type": Literal["stop", "leave", "out_of_time"], "prompt_id": str})
+Why = Literal["stop", "leave", "out_of_time", "copied"]
+End = TypedDict("End", {"type": Why, "prompt_id": str})
 TimedOut = TypedDict("TimedOut", {"type": Literal["timed_out"], "call_ids": list[str]})
 TryAgain = TypedDict("TryAgain", {"type": Literal["retry", "retry_save"]})
 Command = Send | UseModel | Decide | End | TimedOut | TryAgain
 
 # From the page to Python.
-# A chat, as far as the page has seen it. `records` is the whole log of one that is not saved.
-Address = TypedDict("Address", {"id": str, "position": int, "records": list[str] | None})
+# A chat as the page has seen it, with its model's name. `records` is the log of an unsaved one.
+Address = TypedDict(
+    "Address", {"id": str, "position": int, "model": str, "records": list[str] | None}
+)
 Check = TypedDict("Check", {"type": Literal["check"], "options": Options})
 Prepare = TypedDict("Prepare", {"type": Literal["prepare"]})  # A question is likely to come.
 Read = TypedDict("Read", {"type": Literal["read"], "chat": Address, "options": Options})
@@ -121,6 +124,7 @@ class ShownUpdate(TypedDict):
     head: Head | None
     save_error: str | None
     alarm: NotRequired[Alarm | None]
+    acting: NotRequired[bool]
     result: NotRequired[ResultEvent | None]
     record: NotRequired[str]
 

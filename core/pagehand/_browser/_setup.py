@@ -46,6 +46,12 @@ class Setup:
                 for origin in ModelSpec.of(self._visitors).origins:
                     _page.bridge().allowOrigin(origin)
 
+    def models_for(self, name: str) -> list[Model]:
+        """The visitor's key also serves an earlier chat, which had a model of this name."""
+        if not (self._choice and self._visitors and name):
+            return self.models
+        return [*self.models, self._visitors_model({**self._choice, "model": name})]
+
     def check(self) -> Checked:
         try:
             return {"label": label_of(self.resolve(self._choice, offered=True)), "refusal": ""}

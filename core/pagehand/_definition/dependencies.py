@@ -1,15 +1,22 @@
 """What a function relies on, as text that is the same in each process until one of them changes.
 
 It follows what is bound to the function, and the names that the owner's code uses. A library's
-code counts by its name, and its objects by their `repr`. Files and servers cannot be seen.
+code counts by its name, and its objects by their `repr` and their text attributes.
 """
 
+import dis
 import re
 import sys
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from functools import partial
-from types import CodeType, FunctionType, MethodType, ModuleType
+from importlib.machinery import PathFinder
+from pathlib import Path
+from types import CodeType, FunctionType, MethodType, ModuleType, NoneType
+from typing import Any
+
+_PLAIN = (str, bytes, int, float, set, frozenset, CodeType, NoneType)
+_FUNCTIONS = (FunctionType, MethodType, partial)
 
 
 def behaviour(value: object) -> str:
@@ -25,46 +32,54 @@ def reachable_from(function: object) -> str:
     waiting = [function]
     while waiting:
         value = waiting.pop()
-        if (parts := _parts(value)) is None:
-            with suppress(Exception):
-                lines.append(re.sub(r" at 0x[0-9a-fA-F]+>", ">", behaviour(value)))
-        elif id(value) not in seen:
-            seen[id(value)] = value
-            lines.append(f"{type(value).__name__} of {len(parts)}")
-            waiting += parts
+        with suppress(Exception):  # An object that cannot be looked into counts for nothing.
+            if isinstance(value, _PLAIN) and not _is_owners(type(value).__module__):
+                lines.append(behaviour(value))
+            elif id(value) not in seen:
+                seen[id(value)] = value
+                parts = _parts(value)
+                lines.append(f"{type(value).__name__} of {len(parts)}")
+                waiting += parts
     return "\n".join(lines)
 
 
-def _parts(value: object) -> list[object] | None:
-    """None for a value that its `repr` describes."""
+def _parts(value: Any) -> list[Any]:
     match value:
         case list() | tuple():
-            return [*value] or None
+            return [*value]
         case dict():
             return [*value.keys(), *value.values()]
         case partial():
             return [value.func, value.args, value.keywords]
         case MethodType():
             return [value.__func__, value.__self__]
-        case property():
-            return [value.fget]
+        case property() | staticmethod() | classmethod():
+            return [value.fget if isinstance(value, property) else value.__func__]
         case FunctionType():
             bound = [value.__defaults__, value.__kwdefaults__, *_enclosed(value)]
             if not _is_owners(value.__globals__.get("__name__")):
                 return [value.__qualname__, *bound]
-            names = sorted(set(_names_in(value.__code__)))
-            return [value.__code__, *bound, *_named(names, value.__globals__, set())]
+            steps = list(_steps(value.__code__))
+            names = sorted({each.argval for each in steps if each.opcode in dis.hasname})
+            imported = [_source(each.argval) for each in steps if each.opname == "IMPORT_NAME"]
+            return [value.__code__, *bound, *imported, *_named(names, value.__globals__, set())]
         case type() if _is_owners(value.__module__):
             members = vars(value).items()
             own = {k: v for k, v in members if not k.startswith("__") or type(v) is FunctionType}
-            return [value.__bases__, own]
-        case ModuleType():
+            return [value.__bases__, own, vars(value).get("__pydantic_fields__")]
+        case ModuleType() | type():
             return [value.__name__]
     if _is_owners(type(value).__module__):
-        return [type(value), value.__getstate__()]
-    with suppress(Exception):  # As behind `lru_cache` or `staticmethod`.
-        return [value.__wrapped__]  # type: ignore[attr-defined]
-    return None
+        return [
+            type(value),
+            object.__getstate__(value),
+            isinstance(value, _PLAIN) and behaviour(value),
+        ]
+    held: list[Any] = [*vars(value).values()] if type(value).__dictoffset__ else []
+    if wrapped := [each for each in held if isinstance(each, _FUNCTIONS)]:  # As a cache or a tool.
+        return wrapped
+    texts = [str(each) for each in held if "__str__" in vars(type(each))]
+    return [re.sub(r" at 0x[0-9a-fA-F]+>", ">", text) for text in (repr(value), *texts)]
 
 
 def _enclosed(function: FunctionType) -> Iterator[object]:
@@ -73,11 +88,20 @@ def _enclosed(function: FunctionType) -> Iterator[object]:
             yield cell.cell_contents
 
 
-def _names_in(code: CodeType) -> Iterator[str]:
-    yield from code.co_names
-    for constant in code.co_consts:
-        if isinstance(constant, CodeType):
-            yield from _names_in(constant)
+def _steps(code: CodeType) -> Iterator[dis.Instruction]:
+    for step in dis.get_instructions(code):
+        yield from _steps(step.argval) if isinstance(step.argval, CodeType) else [step]
+
+
+def _source(module: str) -> list[bytes]:
+    """Of a package that a function imports. It may not be loaded yet, and is not run for this."""
+    spec = PathFinder.find_spec(package := module.partition(".")[0])
+    if not (spec and spec.origin and _is_owners(package, spec.origin)):
+        return []
+    file = Path(spec.origin)
+    return [
+        each.read_bytes() for each in (sorted(file.parent.rglob("*.py")) if spec.parent else [file])
+    ]
 
 
 def _named(names: list[str], scope: Mapping[str, object], searched: set[str]) -> Iterator[object]:
@@ -93,8 +117,9 @@ def _named(names: list[str], scope: Mapping[str, object], searched: set[str]) ->
             yield from _named(names, vars(value), searched)
 
 
-def _is_owners(module: str | None) -> bool:
+def _is_owners(module: str | None, file: str | None = None) -> bool:
     package = (module or "").partition(".")[0]
-    file = vars(sys.modules[package]).get("__file__") if package in sys.modules else None
+    if package in sys.modules:
+        file = vars(sys.modules[package]).get("__file__")
     is_installed = re.search(r"(site|dist)-packages", file or "")
     return not (is_installed or package in sys.stdlib_module_names or package == "pagehand")

@@ -15,7 +15,8 @@ from .._run.events import Result, conclude
 from .._run.loop import drive
 from .._run.scope import RunScope, caller
 from ..session import Choice, Failure, Message, Model, ModelLabel, OutOfTurn, Page, Progress, Usage
-from ..session._session import CANCELLED, check_prompt
+from ..session._log import CANCELLED
+from ..session._session import check_prompt
 from ..store import Busy, Key, MemoryStore, SaveError, Store, Unreadable
 from ..store._journal import new_id
 from ._driver import ChatDriver
@@ -122,6 +123,11 @@ class Conversation(Generic[Output]):
         return None if deadline is None else deadline - asyncio.get_running_loop().time()
 
     @property
+    def acting(self) -> bool:
+        """Whether a call is approved, or is running and not repeatable."""
+        return self._chat.ledger.session.acting
+
+    @property
     def last_run(self) -> Progress | None:
         """The latest run that has ended, even if another has begun."""
         return self._chat.ledger.last_run
@@ -177,7 +183,7 @@ class Conversation(Generic[Output]):
         """End the current run, with `failure` as its cause if given. The next prompt then starts.
 
         With a `prompt_id`, end or withdraw that prompt alone, so that a late abort is harmless.
-        `gently` lets the run finish if a call is approved, or is running and not repeatable.
+        `gently` lets a run that is `acting` finish.
         """
         async with self._command():
             ledger = self._chat.ledger

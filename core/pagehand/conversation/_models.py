@@ -24,9 +24,11 @@ class Models:
         """That very model or, as owners change theirs, another at the same destination."""
         if wanted is None:
             return None
+        # Version 0.1.0 stored the id alone.
+        place = wanted.destination or ("device" if wanted.id.startswith("browser") else "")
         alike = [
-            (label.id != wanted.id, label.name != wanted.name, place, model)
-            for place, (label, model) in enumerate(self._labelled)
-            if label.id == wanted.id or label.destination == wanted.destination
+            (label.id != wanted.id, label.name != wanted.name, order, model)
+            for order, (label, model) in enumerate(self._labelled)
+            if label.destination == place or (label.id == wanted.id and not wanted.destination)
         ]
         return min(alike)[-1] if alike else None

@@ -3,7 +3,6 @@
 from collections.abc import AsyncGenerator, Awaitable, Callable, Iterator
 from contextlib import aclosing
 from contextvars import ContextVar
-from dataclasses import KW_ONLY, dataclass
 from typing import Any, Literal
 
 from pydantic import ValidationError
@@ -53,40 +52,18 @@ class RelayFailure(Frozen):
     retry_after: float | None = None
 
 
-@dataclass(frozen=True)
 class Relay:
     """Inference through `pagehand relay` at `url`, which calls `upstream` with a key of its own.
 
     `origin` is for callers outside a browser, which must name an origin that the relay allows.
     """
 
-    url: str
-    upstream: Model | None = None
-    _: KW_ONLY
-    origin: str | None = None
-
-    def __post_init__(self) -> None:
-        checked_url(self.url)
-
-    @property
-    def id(self) -> str:
-        return f"relay:{self.destination}"
-
-    @property
-    def destination(self) -> str:
-        return self.url.rstrip("/")
-
-    @property
-    def name(self) -> str:
-        return ModelSpec.of(self.upstream).name if self.upstream else ""
-
-    @property
-    def provider(self) -> str | None:
-        return ModelSpec.of(self.upstream).provider if self.upstream else None
-
-    @property
-    def origins(self) -> tuple[str, ...]:
-        return (_http.origin_of(self.url),)
+    def __init__(self, url: str, upstream: Model | None = None, *, origin: str | None = None):
+        self.url, self.upstream, self.origin = checked_url(url), upstream, origin
+        self.destination, self.origins = url.rstrip("/"), (_http.origin_of(url),)
+        self.id = f"relay:{self.destination}"
+        spec = ModelSpec.of(upstream) if upstream else None
+        self.name, self.provider = (spec.name, spec.provider) if spec else ("", None)
 
     async def stream(self, request: ModelRequest) -> AsyncGenerator[Delta | ModelResponse, None]:
         if direct.get() and self.upstream:

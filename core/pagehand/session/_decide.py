@@ -97,7 +97,9 @@ def abandon(children: Iterable[Run]) -> Iterator[log.Entry]:
 def end(run: Run, failure: log.Failure) -> Iterator[log.Entry]:
     """End a run from outside, giving each open call a truthful result."""
     for call in run.open_calls:
-        if call.running or call.interrupted:
+        if failure == log.COPIED:
+            yield from finish(call, *cut_short(call, failure.message))
+        elif call.running or call.interrupted:
             yield from finish(call, *cut_short(call, "The run ended while this call was running."))
         else:
             yield from finish(call, "denied", "The run ended before this call started.")

@@ -39,6 +39,10 @@ class Failure(Frozen):
     error_kind: ErrorKind | None = None
 
 
+CANCELLED = Failure(cause="cancelled", message="The run was stopped.")
+COPIED = Failure(cause="cancelled", message="The run went on in a copy that was not saved.")
+
+
 class Question(Frozen):
     """Work that waits for a person: an approval, or what became of an interrupted call."""
 

@@ -34,8 +34,6 @@ from ._usage import CHARS_PER_TOKEN, Usage, response_usage
 _CALL_ID = re.compile(r"c(\d{8})")
 _CALLS_PER_RESPONSE = 128
 
-CANCELLED = log.Failure(cause="cancelled", message="The run was stopped.")
-
 
 class OutOfTurn(RuntimeError):
     """The host gave an input that the session was not waiting for. Nothing has changed."""
@@ -149,7 +147,7 @@ class Session:
     def acting(self) -> bool:
         """Whether ending the run now would cut an effect short, or drop one that is approved."""
         calls = self._state.open_calls.values()
-        return any(call.approved or (call.running and call.recovery == "ask") for call in calls)
+        return any(c.approved or (c.running and (c.choice or c.recovery == "ask")) for c in calls)
 
     def active(self, run: str = "") -> bool:
         return run in self._state.active
@@ -369,7 +367,7 @@ class Session:
     # Inputs: endings.
 
     def cancel(self, run: str = "") -> None:
-        self.fail(CANCELLED, run)
+        self.fail(log.CANCELLED, run)
 
     def fail(self, failure: log.Failure, run: str = "") -> None:
         """End a run and its children for a reason that only the host can see."""

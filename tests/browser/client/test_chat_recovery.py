@@ -227,3 +227,12 @@ def test_a_new_chat_stops_a_prompt_that_python_has_just_been_given(rig):
     tab.until(f"state.id !== '{left}'")
     tab.ask("Next")  # Python has finished with the old chat by the time it answers here.
     assert [each["head"]["status"] for each in tab.call("list")] == ["idle", "idle"]
+
+
+@in_every_engine
+def test_a_page_that_is_left_while_it_reads_does_not_keep_the_next_from_saving(rig):
+    rig.model.script("Hello.")
+    tab = rig.tab()
+    tab.page.evaluate("(async () => { for (;;) await chat.list(); })(), location.assign('b.html')")
+    tab.until("location.pathname === '/b.html' && state.loaded")
+    assert tab.ask("Hi") == ["Hi", "Hello."]

@@ -198,6 +198,20 @@ def test_a_call_runs_in_the_unsaved_copy_or_not_at_all_and_never_twice(rig, note
         assert (copy[-1], rig.effects.counts) == ("ending:cancelled", {})
 
 
+def test_the_stored_chat_does_not_say_that_a_call_of_its_copy_never_ran(rig):
+    rig.model.script(Call("pay", {"name": "a"}), "Paid.")
+    tab = rig.tab()
+    tab.call("send", "Pay")
+    question = tab.question()
+    tab.page.workers[0].evaluate(FILL)
+    tab.call("answer", question["question_id"], "approve")
+    tab.until("state.saving.status === 'failed'")
+    tab.call("continueUnsaved")
+    assert lines(tab.at_rest()) == ["Pay", "pay:ok", "Paid."]
+    tab.reload()
+    assert lines(tab.at_rest()) == ["Pay", "pay:unknown", "ending:cancelled"]
+
+
 def test_an_answer_that_the_real_quota_has_no_room_for_is_not_lost(rig, context):
     answer = random.Random(1).randbytes(200_000).hex()
     rig.model.script(answer)
