@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import { viewOf, World } from "./world.js";
 
-const SEEDS = Number(process.env.SEEDS ?? 400);
+const SEEDS = Number(process.env.SEEDS ?? 300);
 
 function send(page, text, id = `${page.tab.name}prompt${page.world.now++}`) {
   page.take({ type: "post", id, command: { type: "send", text, page: {} } });

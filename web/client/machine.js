@@ -99,7 +99,8 @@ const ON = {
     read(tab, chat);
   },
   continue_unsaved(tab, chat) {
-    if (!chat.saveError && chat.fault?.code !== "storage") return;
+    if (chat.turn === "calling" || !(chat.saveError || chat.fault?.code === "storage")) return;
+    if (chat.turn === "holding") chat.turn = "calling"; // The log must stand still to be copied.
     // Whoever opens the stored chat next must not do again what the copy goes on to do.
     for (const prompt_id of promptsOf(chat)) {
       const command = stamped(tab, chat, { type: "copied", prompt_id });
@@ -143,7 +144,7 @@ const ON = {
       chat,
       copy,
       { fault: null, saveError: "", watched: false },
-      isWriter(chat) ? {} : NO_TURN,
+      isWriter(chat) ? { turn: "holding" } : NO_TURN,
     );
     // Where the stored chat could not be told to stop, its runs end here instead.
     const doomed = notesLast ? [] : promptsOf(chat);

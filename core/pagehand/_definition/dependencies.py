@@ -70,11 +70,8 @@ def _parts(value: Any) -> list[Any]:
         case ModuleType() | type():
             return [value.__name__]
     if _is_owners(type(value).__module__):
-        return [
-            type(value),
-            object.__getstate__(value),
-            isinstance(value, _PLAIN) and behaviour(value),
-        ]
+        plain = behaviour(value) if isinstance(value, _PLAIN) else None
+        return [type(value), object.__getstate__(value), plain]
     held: list[Any] = [*vars(value).values()] if type(value).__dictoffset__ else []
     if wrapped := [each for each in held if isinstance(each, _FUNCTIONS)]:  # As a cache or a tool.
         return wrapped
@@ -98,22 +95,17 @@ def _source(module: str) -> list[bytes]:
     spec = PathFinder.find_spec(package := module.partition(".")[0])
     if not (spec and spec.origin and _is_owners(package, spec.origin)):
         return []
-    file = Path(spec.origin)
-    return [
-        each.read_bytes() for each in (sorted(file.parent.rglob("*.py")) if spec.parent else [file])
-    ]
+    files = Path(spec.origin).parent.rglob("*.py") if spec.parent else [Path(spec.origin)]
+    return [file.read_bytes() for file in sorted(files)]
 
 
 def _named(names: list[str], scope: Mapping[str, object], searched: set[str]) -> Iterator[object]:
     """What these names stand for in a module, and in the owner's modules that they lead to."""
     for value in (scope[name] for name in names if name in scope):
         yield value
-        if (
-            type(value) is ModuleType
-            and _is_owners(value.__name__)
-            and value.__name__ not in searched
-        ):
-            searched.add(value.__name__)
+        name = value.__name__ if type(value) is ModuleType else None
+        if name and _is_owners(name) and name not in searched:
+            searched.add(name)
             yield from _named(names, vars(value), searched)
 
 
