@@ -27,7 +27,11 @@ def talk(page, turns):
 
 
 def memory_of(page):
-    return page.workers[-1].evaluate("""() => {
+    return page.workers[-1].evaluate("""async () => {
+        // A chat is closed a moment after its answer.
+        const open = `import gc
+any(type(each).__name__ == "Host" and each._chats for each in gc.get_objects())`;
+        while (pyodide.runPython(open)) await new Promise((resolve) => setTimeout(resolve, 20));
         const objects = pyodide.runPython("import gc; gc.collect(); len(gc.get_objects())");
         const { _hiwire_num_refs, HEAP8 } = pyodide._module;
         return { references: _hiwire_num_refs(), objects, heap: HEAP8.length };

@@ -20,8 +20,10 @@ NAMESPACE = "chats"
 
 
 class HostedChat:
+    options: sent.Options
+
     def __init__(self, conversation: Conversation[Any], store: ChatStore, batches: Batches) -> None:
-        self.conversation, self._store, self._batches = conversation, store, batches
+        self.conversation, self.store, self._batches = conversation, store, batches
         self._timed_calls: dict[str, tuple[float, float]] = {}
         """When each began, and the seconds that it has."""
 
@@ -41,14 +43,20 @@ class HostedChat:
         if conversation.head.position < address["position"]:
             raise Unreadable(Key(NAMESPACE, address["id"]), "its last records are missing")
         self = cls(conversation, store, batches)
+        self.options = setup.options
         pubsub.subscribe(NAMESPACE, self._show)
         return self
+
+    @property
+    def is_between_runs(self) -> bool:
+        status, health = self.conversation.head.status, self.conversation.health
+        return status in ("idle", "needs_model") and health == "ok"
 
     async def deliver(self, message: sent.Deliver, setup: Setup) -> sent.Delivered:
         """The page keeps a command that `done` does not name, and offers it again."""
         conversation, commands = self.conversation, dict(message["commands"])
-        if self._store.records is None:
-            self._store.records = message["chat"]["records"]
+        if self.store.records is None:
+            self.store.records = message["chat"]["records"]
         done: dict[str, str | None] = {}
         with suppress(SaveError):  # An update has told the page.
             for id, command in sorted(commands.items(), key=lambda each: _rank(each[1], commands)):
@@ -110,8 +118,8 @@ class HostedChat:
         if update.head:
             shown["alarm"] = self._alarm(update, update.head.prompt_id)
             shown["acting"] = self.conversation.acting
-            if self._store.records:
-                shown["record"] = self._store.records[-1]
+            if self.store.records:
+                shown["record"] = self.store.records[-1]
             if any(event.type == "run_ended" and not event.run for event in update.events):
                 shown["result"] = self._result()
         self._batches.add(shown, urgent=is_urgent(update))

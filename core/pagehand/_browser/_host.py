@@ -10,7 +10,7 @@ from .._search import Site, use_site
 from ..store import Unreadable
 from . import _page
 from ._chat import HostedChat
-from ._messages import ToPython
+from ._messages import Address, ToPython
 from ._pubsub import Batches
 from ._search import MeaningInPage, practise
 from ._setup import Setup, connect_models
@@ -52,12 +52,8 @@ class Host:
                 self._practice = self._practice or asyncio.Future()
                 self._practice.cancel()  # The real question does the same work.
                 connect_models(self._relay, message["options"])
-                address, setup = message["chat"], Setup(self._declared, message["options"])
-                if address["id"] not in self._chats:
-                    self._chats[address["id"]] = await HostedChat.open(
-                        address, setup, self._batches
-                    )
-                return await self._chats[address["id"]].deliver(message, setup)
+                setup = Setup(self._declared, message["options"])
+                return await (await self._chat_for(message["chat"], setup)).deliver(message, setup)
             case "read":
                 setup = Setup(self._declared, message["options"])
                 return (await HostedChat.open(message["chat"], setup, self._batches)).contents()
@@ -67,6 +63,15 @@ class Host:
             case unknown:
                 assert_never(unknown)
         return None
+
+    async def _chat_for(self, address: Address, setup: Setup) -> HostedChat:
+        """New options apply between runs."""
+        chat = self._chats.get(address["id"])
+        if chat and chat.options != setup.options and chat.is_between_runs:
+            await self._chats.pop(address["id"]).conversation.close()
+            address["records"], chat = chat.store.records or address["records"], None
+        self._chats[address["id"]] = chat or await HostedChat.open(address, setup, self._batches)
+        return self._chats[address["id"]]
 
 
 def _failure(name: str, error: Exception) -> str:

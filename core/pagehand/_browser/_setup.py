@@ -38,7 +38,7 @@ class Setup:
                 )
             agent = replace(agent, instructions=f"{agent.instructions}\n\n{instructions}".strip())
         self.agent = replace(agent, model=self._default) if options["inference"] else agent
-        self._choice, self._visitors = options["choice"], None
+        self.options, self._choice, self._visitors = options, options["choice"], None
         if self._choice and self._choice["provider"] != "listed":
             with suppress(ValueError):  # `check` says why.
                 self._visitors = self._visitors_model(self._choice)

@@ -66,6 +66,7 @@ def _parts(value: Any) -> list[Any]:
         case type() if _is_owners(value.__module__):
             members = vars(value).items()
             own = {k: v for k, v in members if not k.startswith("__") or type(v) is FunctionType}
+            own.pop("__annotate_func__", None)  # Python 3.14's, which holds all of the class.
             return [value.__bases__, own, vars(value).get("__pydantic_fields__")]
         case ModuleType() | type():
             return [value.__name__]

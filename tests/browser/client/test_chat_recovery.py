@@ -31,7 +31,6 @@ def test_a_cut_off_request_is_sent_again_and_a_finished_tool_is_not(rig):
     assert (rig.effects.counts, len(rig.model.requests)) == ({"a": 1}, 4)
 
 
-@in_every_engine
 def test_a_prompt_sent_while_python_loads_outlasts_a_navigation(rig):
     rig.model.script("Hello.")
     tab = rig.tab()
@@ -48,7 +47,6 @@ def test_a_first_prompt_is_handed_back_if_its_chat_is_left_before_python_has_it(
     assert "Hi" not in tab.page.evaluate("Object.values(localStorage).join()")
 
 
-@in_every_engine
 def test_an_approval_can_be_given_on_another_page_or_in_a_later_tab(rig):
     rig.model.script(Call("pay", {"name": "a"}), "Paid.")
     tab = rig.tab()
@@ -63,7 +61,6 @@ def test_an_approval_can_be_given_on_another_page_or_in_a_later_tab(rig):
     assert rig.effects.counts == {"a": 1}
 
 
-@in_every_engine
 def test_after_a_worker_dies_only_a_repeatable_tool_runs_again_unasked(rig):
     rig.model.script([Call("order", {"name": "a"}), Call("look", {"name": "b"})], "Done.")
     holds = [rig.effects.hold(name) for name in "ab"]

@@ -93,6 +93,16 @@ def test_deleting_all_takes_the_prompts_that_closed_tabs_left(rig):
     assert not tab.page.evaluate("wasUnfinished")
 
 
+def test_a_prompt_that_follows_a_refused_choice_at_once_goes_to_the_earlier_one(rig):
+    rig.model.script("One.", "Two.")
+    tab = rig.tab()
+    local = {"provider": "local", "model": "m", "baseUrl": f"{rig.model.origin}/own"}
+    tab.call("choose", local)
+    tab.ask("1")
+    tab.page.evaluate("chat.choose({provider: 'listed', id: 'gone'}).catch(() => chat.send('2'))")
+    assert lines(tab.until("!state.busy || state.inference.needed"))[-1] == "Two."
+
+
 def test_an_earlier_chat_keeps_its_model_on_the_visitors_server(rig):
     rig.model.script(*[lambda request: request["model"]] * 2)
     tab, local = rig.tab(), {"provider": "local", "baseUrl": rig.model.url}
