@@ -27,7 +27,7 @@ CHECKS = [
     "npx tsc",
 ]
 # A file's tests stay together, since they share builds, and the slow browser tests start first.
-IN_PARALLEL = ["--numprocesses=3", "--dist=loadfile", "--no-loadscope-reorder", "--durations=15"]
+IN_PARALLEL = ["--numprocesses=2", "--dist=loadfile", "--no-loadscope-reorder", "--durations=15"]
 
 
 def demo(arguments: list[str]) -> int:
