@@ -10,6 +10,13 @@ _QUIET = [
     "--disable-quic",
     "--disable-sync",
     "--no-first-run",
+    # This replaces Playwright's own list, so it repeats that. The WebUI features draw a toolbar
+    # that nobody sees, at over a second of CPU for each new window.
+    "--disable-features=AvoidUnnecessaryBeforeUnloadCheckSync,DestroyProfileOnBrowserClose,"
+    "HttpsUpgrades,HttpsFirstBalancedModeAutoEnable,LensOverlay,MediaRouter,PaintHolding,"
+    "ThirdPartyStoragePartitioning,AvoidCorsURLLoaderRestartOnRedirect,OptimizationHints,AimEnabled,"
+    "NetworkTimeServiceQuerying,PreconnectToSearch,InitialWebUI,PreloadTopChromeWebUI,"
+    "WebUIOmniboxPopup,WebUIOmniboxAimPopup,WebUIOmniboxFullPopup,WebUIReloadButton",
 ]
 
 

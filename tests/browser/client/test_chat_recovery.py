@@ -146,7 +146,8 @@ def test_an_idle_worker_is_ended_and_a_working_one_is_not(rig):
     gate.set()
     tab.at_rest()
     with tab.page.workers[0].expect_event("close"):
-        tab.page.evaluate("idle()")
+        # It is not idle until Python has closed the chat.
+        tab.until("idle() && state.runtime.phase === 'off'")
     assert tab.ask("2") == ["1", "One", "2", "Two"]
 
 
