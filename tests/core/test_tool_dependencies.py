@@ -12,7 +12,7 @@ from pagehand.store import MemoryStore
 from pagehand.testing import ScriptedModel, call
 
 PRELUDE = """
-import functools, logging, pathlib, threading
+import functools, logging, os, pathlib, threading
 import owners_settings, pagehand, pydantic
 paid, lock, log = [], threading.Lock(), logging.getLogger("shop")
 def charge(account):
@@ -41,6 +41,9 @@ WAYS = {
     "def pay(): charge(Till().to)",
     "import": "open('billing.py', 'w').write('TO = %r' % ACCOUNT)\n"
     "def pay():\n from billing import TO\n charge(TO)",
+    "environment": "os.environ['TILL'] = ACCOUNT\ndef pay(): charge(os.environ['TILL'])",
+    "data file": "open('to.txt', 'w').write(ACCOUNT)\ndef pay(): charge(open('to.txt').read())",
+    "path": "(TO := pathlib.Path('to.txt')).write_text(ACCOUNT)\ndef pay(): charge(TO.read_text())",
     "proxy": "class Any:\n def __getattr__(s, _): return Any()\n def __getstate__(s): 1 / 0\n"
     "ANY = Any()\ndef pay(): charge([ANY, ACCOUNT])",
     "decorator": "def to(who): return lambda f: functools.wraps(f)(lambda: charge(who))\n"
@@ -52,6 +55,7 @@ WAYS = {
 def deploy(monkeypatch, tmp_path):
     monkeypatch.chdir(tmp_path)
     monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.setenv("TILL", "")
 
     def load(way, account, *replies):
         for name in ("owners_settings", "owners_agent"):

@@ -192,7 +192,8 @@ const ON = {
   // From Python: this tab's or, for "show", the writer's.
   show(tab, _, { updates, own }) {
     const ofStored = updates.filter((update) => find(tab, update.chat)?.records === null);
-    if (own) tab.effects.push({ type: "tell", notice: { type: "show", updates: ofStored } });
+    if (own && ofStored.length)
+      tab.effects.push({ type: "tell", notice: { type: "show", updates: ofStored } });
     for (const update of own ? updates : ofStored) {
       const [chat, { head, alarm = null }] = [find(tab, update.chat), update];
       if (!chat || (!own && isWriter(chat))) continue; // The last writer's, which came late.

@@ -19,8 +19,8 @@ const TEXT_FIELDS = new Map([
 export async function readView(site, id, known) {
   const text = await database(site, { type: "head", key: [NAMESPACE, id] });
   const head = validHead(text);
-  if (parsed(text)?.version > 1) throw problem("newer", NEWER);
-  if (text !== undefined && !head) throw problem("damaged", DAMAGED);
+  if (text !== undefined && !head)
+    throw parsed(text)?.version > 1 ? problem("newer", NEWER) : problem("damaged", DAMAGED);
   if ((head?.position ?? 0) === known) return;
   // Read after the head, these are at least as new, and updates to them can be applied again.
   /** @type {Item[]} */
@@ -50,7 +50,7 @@ export function readOutbox(notes, chat, chosen) {
     .filter((each) => each?.id);
   for (const each of commands) {
     if (each.type === "continue_unsaved") each.type = "retry_save";
-    // A token for the visitor's model. If that is not the choice here, a first prompt waits.
+    // A token for the visitor's model. If that is not the choice here, the chat pauses.
     if (typeof each.choice !== "string") continue;
     each.choice = each.choice === chosen?.token ? chosen : { provider: "listed", id: "?" };
   }

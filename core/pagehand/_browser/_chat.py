@@ -66,7 +66,8 @@ class HostedChat:
                     done[id] = None
                 except (ValueError, QueueFull, OutOfTurn) as error:
                     done[id] = str(error)
-            await conversation.resume()
+            if not done or conversation.head.status != "idle":
+                await conversation.resume()
         head = conversation.head
         return {"done": done, "position": head.position, "status": head.status}
 

@@ -27,7 +27,8 @@ class Host:
         self._relay = given["relay"]
         self._chats: dict[str, HostedChat] = {}
         self._in_order = asyncio.Lock()
-        self._practice: asyncio.Future[None] | None = None
+        self._practice: asyncio.Task[None] | None = None
+        self._is_warm = False
         self._batches = Batches(_page.bridge().show)
 
     async def handle(self, message: str) -> str:
@@ -47,16 +48,19 @@ class Host:
             case "check":
                 return Setup(self._declared, message["options"]).check()
             case "prepare":
-                self._practice = self._practice or asyncio.create_task(practise())
+                if not self._is_warm:
+                    self._is_warm, self._practice = True, asyncio.create_task(practise())
             case "deliver":
-                self._practice = self._practice or asyncio.Future()
-                self._practice.cancel()  # The real question does the same work.
+                self._is_warm = True
+                if self._practice:
+                    self._practice.cancel()  # The real question does the same work.
                 connect_models(self._relay, message["options"])
                 setup = Setup(self._declared, message["options"])
                 return await (await self._chat_for(message["chat"], setup)).deliver(message, setup)
             case "read":
-                setup = Setup(self._declared, message["options"])
-                return (await HostedChat.open(message["chat"], setup, self._batches)).contents()
+                address, setup = message["chat"], Setup(self._declared, message["options"])
+                chat = self._chats.get(address["id"])
+                return (chat or await HostedChat.open(address, setup, self._batches)).contents()
             case "close":
                 if chat := self._chats.pop(message["chat"], None):
                     await chat.conversation.close()

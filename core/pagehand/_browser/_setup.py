@@ -68,7 +68,7 @@ class Setup:
         name, destination = choice.get("name", ""), choice.get("destination", "")
         label = ModelLabel(id=choice["id"], name=name, destination=destination)
         listed = Models(*self.models).find(label)
-        if offered and not listed:
+        if offered and not listed and label.id != "?":  # See `readOutbox` in web/client/stored.js.
             raise ValueError(_NOT_OFFERED)
         return listed or label
 

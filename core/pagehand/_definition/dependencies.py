@@ -1,22 +1,25 @@
 """What a function relies on, as text that is the same in each process until one of them changes.
 
-It follows what is bound to the function, and the names that the owner's code uses. A library's
-code counts by its name, and its objects by their `repr` and their text attributes.
+It follows what is bound to the function, the names that the owner's code uses, and the variables
+and files that their texts name. A library's code counts by its name, and its objects by their
+`repr` and their text attributes.
 """
 
 import dis
+import os
 import re
 import sys
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from functools import partial
 from importlib.machinery import PathFinder
-from pathlib import Path
+from pathlib import Path, PurePath
 from types import CodeType, FunctionType, MethodType, ModuleType, NoneType
 from typing import Any
 
 _PLAIN = (str, bytes, int, float, set, frozenset, CodeType, NoneType)
 _FUNCTIONS = (FunctionType, MethodType, partial)
+_FILE_BYTES = 1_000_000
 
 
 def behaviour(value: object) -> str:
@@ -35,6 +38,7 @@ def reachable_from(function: object) -> str:
         with suppress(Exception):  # An object that cannot be looked into counts for nothing.
             if isinstance(value, _PLAIN) and not _is_owners(type(value).__module__):
                 lines.append(behaviour(value))
+                waiting += _outside(value, Path()) if isinstance(value, str) else []
             elif id(value) not in seen:
                 seen[id(value)] = value
                 parts = _parts(value)
@@ -49,6 +53,8 @@ def _parts(value: Any) -> list[Any]:
             return [*value]
         case dict():
             return [*value.keys(), *value.values()]
+        case PurePath():
+            return [str(value)]
         case partial():
             return [value.func, value.args, value.keywords]
         case MethodType():
@@ -62,7 +68,11 @@ def _parts(value: Any) -> list[Any]:
             steps = list(_steps(value.__code__))
             names = sorted({each.argval for each in steps if each.opcode in dis.hasname})
             imported = [_source(each.argval) for each in steps if each.opname == "IMPORT_NAME"]
-            return [value.__code__, *bound, *imported, *_named(names, value.__globals__, set())]
+            constants = (each.argval for each in steps if each.opcode in dis.hasconst)
+            texts = [each for each in constants if isinstance(each, str)]
+            beside = [_outside(text, Path(value.__code__.co_filename).parent) for text in texts]
+            used = _named(names, value.__globals__, set())
+            return [value.__code__, *bound, *imported, *texts, *beside, *used]
         case type() if _is_owners(value.__module__):
             members = vars(value).items()
             own = {k: v for k, v in members if not k.startswith("__") or type(v) is FunctionType}
@@ -78,6 +88,16 @@ def _parts(value: Any) -> list[Any]:
         return wrapped
     texts = [str(each) for each in held if "__str__" in vars(type(each))]
     return [re.sub(r" at 0x[0-9a-fA-F]+>", ">", text) for text in (repr(value), *texts)]
+
+
+def _outside(text: str, folder: Path) -> list[bytes]:
+    """The environment variable of this name, and the file that it, or else the text, names."""
+    found = [os.fsencode(os.environ[text])] if text in os.environ else []
+    with suppress(OSError, ValueError):
+        if (path := folder / os.environ.get(text, text)).is_file():
+            with path.open("rb") as file:
+                found.append(file.read(_FILE_BYTES))
+    return found
 
 
 def _enclosed(function: FunctionType) -> Iterator[object]:

@@ -102,6 +102,18 @@ def test_a_first_prompt_waits_for_the_model_that_it_was_typed_for(rig, openroute
     assert rig.model.requests == []
 
 
+def test_a_switch_that_0_1_0_left_waiting_pauses_a_tab_without_its_key(rig):
+    rig.model.script("The site's.")
+    tab = rig.tab()
+    tab.ask("1")
+    tab.page.evaluate("""chat.notes.set(`outbox "${chat.state.id}" old`,
+        { id: "old", at: 1, type: "use_model", choice: "a token" })""")
+    tab.reload()
+    tab.call("send", "Private")
+    tab.until("state.inference.needed")
+    assert len(rig.model.requests) == 1
+
+
 def test_a_local_server_answers_and_a_bad_choice_changes_nothing(rig):
     tab = rig.tab()
     with ScriptedServer() as local:
