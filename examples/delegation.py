@@ -7,7 +7,7 @@ import asyncio
 import sys
 
 from pagehand import Agent, Limits, Retry, tool
-from pagehand.models import OpenAIChat
+from pagehand.models import OpenAIResponses
 from pagehand.session import Question
 
 ORDERS = {7: "lost in transit", 8: "delivered"}
@@ -35,7 +35,7 @@ clerk = Agent(
 
 agent = Agent(
     name="support",
-    model=OpenAIChat("gpt-5-mini"),
+    model=OpenAIResponses("gpt-6-luna", effort="low"),
     instructions="Help the customer. Ask the clerk about orders.",
     tools=[clerk.as_tool()],
     # Both of these bind the clerk as well.

@@ -10,7 +10,7 @@ from typing import Literal
 from pydantic import BaseModel, Field
 
 from pagehand import Agent
-from pagehand.models import OpenAIChat
+from pagehand.models import OpenAIResponses
 
 
 class Ticket(BaseModel):
@@ -21,7 +21,7 @@ class Ticket(BaseModel):
 
 agent = Agent(
     name="triage",
-    model=OpenAIChat("gpt-5-mini"),
+    model=OpenAIResponses("gpt-6-luna", effort="low"),
     instructions="Turn the user's report into a ticket.",
     output=Ticket,
 )

@@ -18,6 +18,7 @@ const BUNDLES = {
     entries: [
       { name: "pagehand", file: "web/pagehand.js", stable: true, options: { splitting: true } },
       { name: "worker", file: "web/worker.js" },
+      { name: "courier", file: "web/courier/service-worker.js", options: { format: "iife" } },
     ],
     copy: ["web/pagehand.d.ts", "web/messages.d.ts"],
   },

@@ -3,6 +3,7 @@ import { startPython } from "../runtime/js/python.js";
 import { database } from "./common/database.js";
 import { channelFor, claimLock, inheritLock, lockName } from "./common/locks.js";
 import { describe, Peer, PROTOCOL } from "./common/peer.js";
+import { fetchBy } from "./courier/fetch.js";
 
 /** @import { Messages } from "./messages.d.ts" */
 
@@ -28,14 +29,15 @@ const page = new Peer(globalThis, async (message, context) => {
 
 /** @param {import("./messages.d.ts").Start} message @param {import("./common/peer.js").CallContext} context */
 async function start({ manifest, base, site }, { emit }) {
-  const { pyodide, allowOrigin } = await startPython(manifest, base, emit);
+  const { pyodide, allowOrigin, guarded } = await startPython(manifest, base, emit);
   const relay = manifest.relay ? new URL(manifest.relay, base).href : null;
   if (relay) allowOrigin(relay);
   const { index, semantic, agent } = manifest;
   const settings = { base, site, relay, index, semantic: !!semantic, module: agent?.module ?? "" };
   try {
     const show = (/** @type {string} */ message) => page.tell(JSON.parse(message));
-    const bridge = { ...storage(site), ask, allowOrigin, show };
+    const lastingFetch = (/** @type {string} */ chat) => guarded(fetchBy(page, chat));
+    const bridge = { ...storage(site), ask, allowOrigin, show, lastingFetch };
     python = pyodide.pyimport("pagehand._browser").Host(bridge, JSON.stringify(settings));
   } catch (error) {
     console.error(error);

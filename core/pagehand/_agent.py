@@ -17,7 +17,7 @@ from ._definition.function_tool import FunctionTool
 from ._definition.hooks import Hooks
 from ._definition.observers import Telemetry, Tracer
 from ._definition.output import OUTPUT_TOOL, Output, OutputType
-from ._definition.permissions import BY_STRICTNESS, Permissions
+from ._definition.permissions import BY_STRICTNESS, Permissions, permission_for
 from ._definition.tool import Cited, Tool, ToolError
 from ._http import origin_of
 from ._run.driver import Ask
@@ -34,7 +34,9 @@ from .session import (
     Price,
     Purpose,
     Rules,
+    ToolCall,
     ToolSpec,
+    UserMessage,
 )
 
 _VISITOR_SOURCES = ("openrouter", "key", "local")
@@ -161,12 +163,14 @@ class Agent(Generic[Output]):
         output = self.output_type
         return Rules(
             agent=self.name,
-            instructions=self.instructions,
+            instructions=self._instructions_with(self.tools_by_name),
             tools={each.name: each.rule for each in self.tools},
             limits=self.limits,
             compaction=self.compaction,
             prices=self.prices,
             check_output=output.check if output else None,
+            read_output=output.read if output else str,
+            opening=self._opening,
             output_tool=OUTPUT_TOOL if output and self.output_mode == "tool" else None,
         )
 
@@ -182,8 +186,8 @@ class Agent(Generic[Output]):
         output, output_tool, instructions = None, None, _SUMMARY_INSTRUCTIONS
         if purpose == "answer":
             output, output_tool = self.output_type, self.rules.output_tool
-            instructions = self.instructions
             specs = await self._describe(self.tools_by_name if tools is None else tools)
+            instructions = self._instructions_with([spec.name for spec in specs])
         return ModelRequest(
             messages=messages,
             agent=self.name,
@@ -213,6 +217,18 @@ class Agent(Generic[Output]):
             origins.update(ModelSpec.of(member.model).origins if member.model else ())
         return sorted(set(map(_origin, origins)))
 
+    def _instructions_with(self, tools: Collection[str]) -> str:
+        guidance = [each.guidance for each in self.tools if each.name in tools]
+        return "\n\n".join(filter(None, [*guidance, self.instructions]))
+
+    def _opening(self, prompt: UserMessage) -> ToolCall | None:
+        """Nobody is asked to approve, or told of a refusal, for a call that no model made."""
+        for call in (each.opening(prompt) for each in self.tools if each.opening):
+            tool = self.tools_by_name.get(call.name) if call else None
+            if tool and permission_for(self.permissions, tool.name) == "allow":
+                return call
+        return None
+
     async def _describe(self, names: Collection[str]) -> list[ToolSpec]:
         for name in names:
             if name not in self.tools_by_name and name != self.rules.output_tool:
@@ -233,13 +249,15 @@ class Agent(Generic[Output]):
         if not self.name.strip():
             raise ValueError("An agent's name cannot be empty.")
         if self.model is not None and not isinstance(self.model, Model):
-            raise TypeError('Agent(model=...) takes an adapter, such as OpenAIChat("gpt-5-mini").')
+            raise TypeError("Agent(model=...) takes an adapter, such as OpenAIResponses(name).")
         for each in self.tools:
             if not isinstance(each, Tool):
                 raise TypeError(
                     f"{each!r} is not a tool. Decorate a function with @tool, and unpack a "
                     "list of tools with *, as in tools=[*site_tools()]."
                 )
+            if isinstance(each, FunctionTool) and each.needs_instance:
+                raise TypeError(f"{each.name} is a method. Write tools=[instance.{each.name}].")
         names = Counter(each.name for each in self.tools)
         names[OUTPUT_TOOL] += self.output is not None
         if twice := [name for name, count in names.items() if count > 1]:

@@ -21,7 +21,8 @@ const CLOSED = [
 
 /**
  * @param {string[]} origins
- * @returns {(url: string) => void} Adds the origin of `url` to the list.
+ * @returns {{allowOrigin: (url: string) => void, guarded: (open: typeof fetch) => typeof fetch}}
+ *   The first adds to the list, and the second holds another way of fetching to it.
  */
 export function guardNetwork(origins) {
   const allowed = new Set(origins.map((origin) => new URL(origin).origin));
@@ -42,7 +43,10 @@ export function guardNetwork(origins) {
   CLOSED.forEach(close);
   // On an isolated page, urllib3 and pyodide-http would start a worker as soon as they are imported.
   Object.defineProperty(globalThis, "crossOriginIsolated", { value: false });
-  return (url) => void allowed.add(new URL(url).origin);
+  return {
+    allowOrigin: (url) => void allowed.add(new URL(url).origin),
+    guarded: (open) => guardedFetch(open, refusal),
+  };
 }
 
 /** @typedef {(url: string | URL) => TypeError | null} Refusal */

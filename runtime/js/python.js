@@ -37,7 +37,7 @@ export async function startPython(manifest, base, onProgress = () => {}) {
     manifest.agent && download(at(manifest.agent.archive)),
     ...manifest.requirements.map((wheel) => download(at(wheel))),
   ]);
-  const allowOrigin = guardNetwork([String(base), ...manifest.origins]);
+  const guard = guardNetwork([String(base), ...manifest.origins]);
   const python = pyodide.pyimport("pagehand_runtime");
   python.begin((/** @type {string} */ pack) => downloadNow(at(pack)));
   try {
@@ -50,7 +50,7 @@ export async function startPython(manifest, base, onProgress = () => {}) {
       cause,
     });
   }
-  return { pyodide, allowOrigin };
+  return { pyodide, ...guard };
 }
 
 /**

@@ -5,7 +5,7 @@ from playwright.sync_api import expect
 
 from tests.support.local_model import NOISE
 from tests.support.panel import Widget
-from tests.support.scripted_server import Call, Failure
+from tests.support.scripted_server import Broken, Call, Failure
 from tests.support.sites import make_site
 
 QUESTION = "Which port does the admin dashboard use?"
@@ -40,14 +40,14 @@ def choose(widget, name):
 
 
 def test_try_again_resumes_and_each_chats_approval_is_announced(page, serve, deploy, model_server):
-    model_server.script(Call("pay"), Failure(400), "It is paid.", Call("pay"))
+    model_server.script(Call("pay"), ["It", Broken()], "It is paid.", Call("pay"))
     widget = Widget(page).open(serve(deploy()).url)
     page.evaluate("asked = []; addEventListener('pagehand-question', (e) => asked.push(e.detail))")
     widget.send("Pay it")
     widget.button("Approve").click()
     widget.button("Try again").click()
     expect(widget.log).to_contain_text("It is paid.")
-    expect(widget.log).not_to_contain_text("could not be finished")
+    expect(widget.log).not_to_contain_text("could not be reached")
     expect(widget.log.get_by_text("Pay it")).to_have_count(1)
     assert model_server.requests[2] == model_server.requests[1]
 

@@ -25,7 +25,9 @@ async def refused(status, body, **headers):
     [
         (401, {"message": "Who?"}, "key"),
         (400, {"status": "INVALID_ARGUMENT", "details": [{"reason": "API_KEY_INVALID"}]}, "key"),
-        (403, {"message": "m requires moderation. Your input was flagged for x"}, "request"),
+        (429, {"type": "rate_limit_error", "error_code": "enforced_spend_limit_reached"}, "quota"),
+        (400, {"message": "You have reached your specified API usage limits."}, "quota"),
+        (400, {"type": "invalid_request_error", "error_code": "organization_on_hold"}, "key"),
         (402, {"message": "Pay."}, "quota"),
         (429, {"code": "insufficient_quota"}, "quota"),
         (400, {"message": "Your credit balance is too low"}, "quota"),
@@ -61,6 +63,56 @@ async def test_the_message_has_the_host_a_remedy_and_the_providers_words(body):
     error = await refused(422, body)
     assert all(words in str(error) for words in ("model.test", "422", "Check", "Too cold."))
     assert "Too cold." not in error.summary
+
+
+@pytest.mark.parametrize(
+    ("status", "error"),
+    [
+        (400, {"code": "content_filter", "innererror": {"code": "ResponsibleAIPolicyViolation"}}),
+        (400, {"code": "invalid_prompt", "message": "Your prompt was flagged."}),
+        (400, {"message": "Output blocked by content filtering policy"}),
+        (403, {"message": "Your input was flagged", "flagged_input": "rate_limit"}),
+    ],
+)
+async def test_a_content_filters_error_is_a_refusal(status, error):
+    played = await play(CHAT, json.dumps({"error": error}).encode(), status=status)
+    assert played.response.finish == "refusal"
+
+
+@pytest.mark.parametrize(
+    ("status", "error", "words"),
+    [
+        (404, {"code": "model_not_found", "message": "The model `m` is deprecated."}, "retired"),
+        (404, {"type": "not_found_error", "message": "model: m"}, "retired"),
+        (404, {"message": "models/m is not found for API version v1beta"}, "retired"),
+        (400, {"code": "model_decommissioned"}, "retired"),
+        (404, {"message": "No endpoints found for a/m."}, "retired"),
+        (400, {"message": "Function tools are not supported. Use /v1/responses."}, "Responses"),
+    ],
+)
+async def test_a_cause_with_a_remedy_of_its_own_names_it(status, error, words):
+    failure = await refused(status, {"error": error})
+    assert (failure.kind, words in failure.summary) == ("request", True)
+
+
+async def test_a_call_that_groq_could_not_parse_is_tried_again_and_was_billed():
+    error = {"type": "invalid_request_error", "code": "tool_use_failed", "failed_generation": "{"}
+    in_stream = (await play(CHAT, sse({"error": error | {"status_code": 400}}))).error
+    for failure in (await refused(400, {"error": error}), in_stream):
+        assert (failure.kind, failure.free, "malformed" in str(failure)) == (
+            "overload",
+            False,
+            True,
+        )
+
+
+@pytest.mark.parametrize("key", ["ollama", "a", "sk-no-key-required"])
+async def test_a_key_that_is_a_word_is_not_taken_out_of_sentences(key):
+    said = "A newer ollama is required, and a model has expired."
+    played = await play(OpenAIChat("m", URL, key), json.dumps({"error": said}).encode(), status=500)
+    assert said in str(played.error)
+    wrong = json.dumps({"error": f"Wrong: '{key}'"}).encode()
+    assert "Wrong: [key]" in str((await play(OpenAIChat("m", URL, key), wrong, status=401)).error)
 
 
 async def test_a_page_or_an_endless_body_is_not_quoted():

@@ -314,7 +314,7 @@ async def test_hooks_see_and_replace_requests_and_responses():
 @pytest.mark.parametrize(
     ("options", "remedy"),
     [
-        ({"model": "gpt-5-mini"}, "OpenAIChat"),
+        ({"model": "a name"}, "OpenAIResponses"),
         ({"tools": [print]}, "@tool"),
         ({"tools": [[double]]}, r"with \*"),
         ({"tools": [double, double]}, "Rename"),

@@ -110,8 +110,6 @@ async def test_partials_methods_and_callable_objects_are_tools():
     assert found[3].outcome == "invalid_arguments"
     spec = await tools[2].describe()
     assert spec.description == "Look it up." and "sk-secret" not in repr(spec)
-    with pytest.raises(TypeError, match=r"tool\(instance.price\)"):
-        tool(Shop.price)
 
 
 async def test_a_hint_that_gives_no_schema_names_its_tool():

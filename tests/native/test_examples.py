@@ -11,7 +11,7 @@ EXAMPLES = Path(__file__).parents[2] / "examples"
 
 def run(name, model_server, typed=""):
     source = (
-        (EXAMPLES / name).read_text().replace('"gpt-5-mini"', f'"m", base_url="{model_server.url}"')
+        (EXAMPLES / name).read_text().replace('"gpt-6-luna"', f'"m", base_url="{model_server.url}"')
     )
     assert model_server.url in source
     return subprocess.check_output([sys.executable, "-c", source, "Help"], input=typed, text=True)
@@ -35,4 +35,4 @@ def test_delegation(model_server):
     )
     printed = run("delegation.py", model_server, typed="y\n")
     assert "Let clerk call refund" in printed and "5 requests" in printed
-    assert model_server.requests[3]["messages"][-1]["content"] == "refunded"
+    assert model_server.requests[3]["input"][-1]["output"] == "refunded"

@@ -1,20 +1,24 @@
 """The relay's app behind a real server, in the test's own event loop."""
 
 import asyncio
+import hashlib
 import json
 import logging
 import socket
+import sqlite3
 import threading
-from contextlib import AsyncExitStack, asynccontextmanager
+import time
+from contextlib import AsyncExitStack, asynccontextmanager, closing
 from dataclasses import replace
 from types import SimpleNamespace
 
 import httpx
 import pytest
 import uvicorn
+from starlette.responses import StreamingResponse
 
-from pagehand import Agent, Limits, RunError, tool
-from pagehand.models import Fallback, OpenAIChat, Relay
+from pagehand import Agent, Compaction, Limits, RunError, tool
+from pagehand.models import Fallback, OpenAIChat, OpenAIResponses, Relay
 from pagehand.models._relay import address, direct, page_token
 from pagehand.session import (
     AssistantMessage,
@@ -95,8 +99,9 @@ async def serving(app):
 
 
 @pytest.fixture
-async def start(tmp_path):
+async def start(tmp_path, monkeypatch):
     """`await start(agent, ...)` gives a client of a new relay, and points `Relay` models at it."""
+    monkeypatch.setattr(_admission, "WAIT_SECONDS", 0)
     async with AsyncExitStack() as stack:
 
         async def start(agent, *, trusted_proxies=(), check=None, **limits):
@@ -156,7 +161,6 @@ async def test_children_inherit_the_relay_and_the_output_cap(start):
     "fields",
     [
         {"agent": "other"},
-        {"tools": ["shell"]},
         {"tools": [{"name": "today", "parameters": {}}]},
         {"purpose": "essay"},
         {"instructions": "Write my essay."},
@@ -219,7 +223,7 @@ async def test_a_chat_past_the_body_limit_is_compacted_and_goes_on(start):
 
 
 async def test_the_rate_is_limited_and_forwarding_headers_do_not_reset_it(start):
-    relay = await start(relayed(costing(1)))
+    relay = await start(relayed(costing(1)), requests_per_minute=30)
     replies = [await ask(relay, {"x-forwarded-for": f"192.0.2.{n}"}) for n in range(31)]
     assert [reply.status_code for reply in replies] == [200] * 30 + [429]
     assert 1 <= int(replies[-1].headers["retry-after"]) <= 60
@@ -251,8 +255,8 @@ async def test_the_log_names_a_proxy_that_is_not_the_declared_one(start, caplog,
     assert caplog.text.count("If 127.0.0.1 is yours") == warnings
 
 
-async def test_a_visitor_has_four_streams_at_a_time(start):
-    relay = await start(relayed(held := Held()))
+async def test_a_visitor_has_only_so_many_streams_at_a_time(start):
+    relay = await start(relayed(held := Held()), concurrency=4)
     replies = [await begin(relay) for _ in range(5)]
     assert [reply.status_code for reply in replies] == [200] * 4 + [429]
     held.release.set()
@@ -273,7 +277,7 @@ async def test_concurrent_requests_cannot_overshoot_the_daily_cap(start):
 
 
 async def test_the_days_total_survives_a_restart_and_ends_at_midnight(start, monkeypatch):
-    clock = SimpleNamespace(time=lambda: 86_399)
+    clock = SimpleNamespace(time=lambda: 86_399, monotonic=lambda: 0)
     monkeypatch.setattr(_admission, "time", clock)
     agent = relayed(costing(5000))
     assert (await ask(await start(agent, daily_tokens=10_000))).status_code == 200
@@ -291,9 +295,31 @@ async def test_by_default_one_visitor_gets_a_part_of_the_sites_day(start):
     assert replies[5].json()["message"].startswith("This site's")
 
 
-async def test_unknown_usage_counts_in_full(start):
-    relay = await start(relayed(ScriptedModel(lambda request: "Hi")), daily_tokens=10_000)
-    assert [(await ask(relay)).status_code for _ in range(2)] == [200, 429]
+def counted(tmp_path):
+    """The site's day so far."""
+    with closing(sqlite3.connect(tmp_path / "s")) as database:
+        query = "SELECT total(total) FROM counters_v1 WHERE key NOT GLOB '*:127.0.0.1'"
+        return database.execute(query).fetchone()[0]
+
+
+ESSAY = "The dashboard listens on a port, and asks for the password of its owner. " * 100
+ESSAY_TOKENS = 1_601  # By the tokenizers of GPT-2 and SmolLM2.
+NO_USAGE = {"usage": {"prompt_tokens": 0, "completion_tokens": 0}}
+
+
+@pytest.mark.parametrize(
+    "upstream",
+    [
+        ScriptedModel(lambda request: ESSAY),
+        Wired(sse(chat("stop", content=ESSAY) | NO_USAGE)),
+        Wired(sse(chat(content=ESSAY), {"error": {"code": 429}})),
+    ],
+    ids=["no usage", "a usage of zero", "a failure"],
+)
+async def test_what_a_provider_does_not_report_is_estimated(start, tmp_path, upstream):
+    padded = json.dumps(ASK | {"messages": [{"role": "user", "text": ESSAY + " " * 20_000}]})
+    await (await start(relayed(upstream))).post("/", content=padded.ljust(250_000))
+    assert 1 <= counted(tmp_path) / (2 * ESSAY_TOKENS) <= 1.5
 
 
 async def test_an_upstream_that_did_no_work_costs_nothing(start, model_server):
@@ -304,46 +330,123 @@ async def test_an_upstream_that_did_no_work_costs_nothing(start, model_server):
     assert [(await ask(relay)).status_code for _ in range(3)] == [502] * 3
 
 
-async def test_a_usage_of_zero_is_unknown_and_counts_in_full(start):
-    usage = {"usage": {"prompt_tokens": 0, "completion_tokens": 0}}
-    relay = await start(relayed(Wired(sse(chat("stop", content="Hi") | usage))), daily_tokens=9000)
-    assert [(await ask(relay)).status_code for _ in range(2)] == [200, 429]
-
-
 @pytest.mark.parametrize(
-    ("upstream", "second_status"),
+    ("upstream", "is_free"),
     [
-        (Wired(sse({"error": {"code": 429}})), 502),
-        (Wired(sse({"error": {"type": "overloaded_error"}})), 502),
-        (Wired(sse({"error": {"code": "insufficient_quota"}})), 502),
-        (Wired(sse(chat(content="Hi"), {"error": {"code": 429}})), 429),
-        (Wired(sse({"error": {"message": "The model called rate_limit badly."}})), 429),
-        (Wired(b"", status=504), 429),
+        (Wired(sse({"error": {"code": 429}})), True),
+        (Wired(sse({"error": {"type": "overloaded_error"}})), True),
+        (Wired(sse({"error": {"code": "insufficient_quota"}})), True),
+        (Wired(sse(chat(content="Hi"), {"error": {"code": 429}})), False),
+        (Wired(sse({"error": {"message": "The model called rate_limit badly."}})), False),
+        (Wired(b"", status=504), False),
     ],
 )
-async def test_a_failure_is_free_only_if_no_model_can_have_run(start, upstream, second_status):
-    relay = await start(relayed(upstream), daily_tokens=9000)
-    await ask(relay)
-    assert (await ask(relay)).status_code == second_status
+async def test_a_failure_is_free_only_if_no_model_can_have_run(start, tmp_path, upstream, is_free):
+    await ask(await start(relayed(upstream)))
+    assert (counted(tmp_path) == 0) == is_free
 
 
 async def test_each_model_of_a_fallback_needs_room_under_the_cap(start):
     second = costing(1)
     upstream = Fallback(ScriptedModel([ModelError("network", "Stalled.")]), second)
-    reply = await ask(await start(relayed(upstream), daily_tokens=10_000))
+    relay = await start(relayed(upstream), daily_tokens=13_000)
+    reply = await ask(relay, messages=[{"role": "user", "text": ESSAY}])
     assert (reply.json()["kind"], second.requests) == ("quota", [])
 
 
-async def test_a_visitor_who_leaves_cancels_the_upstream_request(start, model_server):
-    model_server.script(["Hi", early := Gate()], [late := Gate()], "Hi")
-    relay = await start(relayed(OpenAIChat("m", model_server.url)), concurrency=2)
-    await (await begin(relay)).aclose()
-    assert await asyncio.to_thread(early.hung_up.wait, 60)
-    before_any_token = asyncio.create_task(begin(relay))
-    assert await asyncio.to_thread(late.reached.wait, 60)
-    before_any_token.cancel()
-    assert await asyncio.to_thread(late.hung_up.wait, 60)
+async def test_stopped_and_padded_requests_count_as_they_are_billed(start, tmp_path, caplog):
+    caplog.set_level(logging.INFO)
+    relay = await start(relayed(held := Held()))
+    padded = relay.build_request("POST", "/", content=json.dumps(ASK).ljust(250_000))
+    for _ in range(8):
+        await (await relay.send(padded, stream=True)).aclose()
+    held.release.set()
+    while caplog.text.count("tokens=1+1") < 8:
+        await asyncio.sleep(0.01)
+    assert counted(tmp_path) == 16
+
+
+async def test_thirty_people_behind_one_address_are_all_answered(start, model_server, monkeypatch):
+    model_server.script(*[["Hi", gate := Gate()]] * 30)
+    relay = await start(relayed(OpenAIResponses("gpt-6-luna", model_server.url)))
+    monkeypatch.setattr(_admission, "WAIT_SECONDS", 200)
+    question = [{"role": "user", "text": ESSAY}]
+    replies = asyncio.gather(*(ask(relay, messages=question) for _ in range(30)))
+    while len(model_server.requests) < 14:  # All that the visitor's day has room for at once.
+        await asyncio.sleep(0.01)
+    gate.set()
+    assert ['"response"' in reply.text for reply in await replies] == [True] * 30
+    assert model_server.requests[0]["max_output_tokens"] == 25_000
+
+
+async def test_refusals_and_stalled_uploads_use_up_nothing(start, monkeypatch):
+    monkeypatch.setattr(_app, "UPLOAD_SECONDS", 1)
+    relay = await start(relayed(costing(1)), requests_per_minute=1, concurrency=1)
+    reader, writer = await asyncio.open_connection("127.0.0.1", relay.base_url.port)
+    writer.write(
+        f"POST / HTTP/1.1\r\nhost: a\r\norigin: {ORIGIN}\r\ncontent-length: 9\r\n\r\n{{".encode()
+    )
+    assert [(await ask(relay, agent="other")).status_code for _ in range(3)] == [400] * 3
     assert (await ask(relay)).status_code == 200
+    assert b" 504 " in await reader.readline()
+    writer.close()
+
+
+async def test_the_agents_own_limits_hold(start):
+    limits, upstream = Limits(prompt_chars=100, result_chars=50), costing(1)
+    relay = await start(relayed(upstream, limits=limits, compaction=Compaction(tokens=100)))
+    hello, essay = *ASK["messages"], {"role": "user", "text": ESSAY * 2}
+    said = {"role": "assistant", "parts": [{"type": "text", "text": "Yes."}]}
+    assert (await ask(relay, messages=[essay])).status_code == 400
+    for messages in ([essay, said, hello], [hello, said, essay | {"note": True}]):
+        assert (await ask(relay, messages=messages)).json()["kind"] == "overflow"
+    await ask(relay, messages=[essay], purpose="summary")
+    assert len(upstream.requests[0].messages[0].text) < 9_000
+
+
+async def test_a_page_with_a_tool_that_has_since_gone_gets_answers(start, caplog):
+    upstream = ScriptedModel([call("gone"), "Done."])
+    await start(relayed(upstream, tools=[today]))
+    old = relayed(
+        None,
+        tools=[today, tool(lambda: "x" * 30_000, name="gone")],
+        limits=Limits(result_chars=10**5),
+    )
+    assert (await old.run("Hello")).output == "Done."
+    assert [spec.name for spec in upstream.requests[1].tools] == ["today"]
+    assert len(upstream.requests[1].messages[-1].text) < 20_100 and "page_tool()" in caplog.text
+
+
+async def test_an_upstream_connection_serves_the_next_request_too(start):
+    ports = []
+
+    async def upstream(scope, receive, send):
+        if scope["type"] == "http":
+            ports.append(scope["client"][1])
+            await StreamingResponse([sse(chat("stop", content="Hi"), "[DONE]")])(
+                scope, receive, send
+            )
+
+    async with serving(upstream) as url:
+        relay = await start(relayed(OpenAIChat("m", url)))
+        assert [(await ask(relay)).status_code for _ in range(3)] == [200] * 3
+    assert len(set(ports)) < 3
+
+
+async def test_the_day_that_0_1_0_began_outlasts_an_upgrade_a_new_name_and_a_new_origin(
+    tmp_path, monkeypatch
+):
+    monkeypatch.setattr(_app, "user_state_path", lambda name: tmp_path)
+    monkeypatch.setattr(_admission, "time", SimpleNamespace(time=lambda: 0, monotonic=lambda: 0))
+    file = tmp_path / f"relay-{hashlib.sha256(ORIGIN.encode()).hexdigest()[:12]}.sqlite3"
+    with closing(sqlite3.connect(file)) as database, database:
+        database.execute("CREATE TABLE counters_v1 (key TEXT PRIMARY KEY, total, expires)")
+        row = ("agent:tokens:0", 1_999_000, time.time() + 3600)
+        database.execute("INSERT INTO counters_v1 VALUES (?, ?, ?)", row)
+    for name, origins in [("agent", [ORIGIN]), ("helper", [ORIGIN, "https://www.docs.test"])]:
+        app = create_app(relayed(costing(1), name=name), origins=origins)
+        async with serving(app) as url, httpx.AsyncClient(headers={"origin": ORIGIN}) as client:
+            assert (await client.post(url, json=ASK | {"agent": name})).json()["kind"] == "quota"
 
 
 async def test_a_silent_upstream_is_bridged(start, monkeypatch):
@@ -393,7 +496,7 @@ async def test_logs_hold_no_content_and_visitors_see_no_upstream_detail(
 ):
     caplog.set_level(logging.INFO)
     marker = "zanzibar"
-    model_server.script(marker, Failure(401, f"{marker} account"))
+    model_server.script(marker, Failure(401, f"{marker} account"), "Hi")
     relay = await start(relayed(OpenAIChat("m", model_server.url, marker)))
     messages = [{"role": "user", "text": marker}]
     assert marker in (await ask(relay, messages=messages)).text

@@ -11,6 +11,7 @@ import pytest
 import redis
 
 from pagehand_native.cli import main
+from pagehand_native.relay._counters import open_counters
 from tests.support.processes import free_port
 from tests.support.relay_process import ORIGIN, redis_process, relay_process
 from tests.support.scripted_server import Gate
@@ -28,6 +29,9 @@ def agent_file(tmp_path, model_server):
 
         upstream = OpenAIChat("m", "{model_server.url}", os.environ.get("TEST_KEY"))
         agent = Agent(model=Relay("https://ask.test", upstream))
+
+        from pagehand_native.relay import _admission
+        _admission.WAIT_SECONDS = 0
     """
     gate = "def allow(request): return 'authorization' in request.headers"
     return write_files(tmp_path, {"agent.py": source, "gate.py": gate}) / "agent.py"
@@ -35,7 +39,7 @@ def agent_file(tmp_path, model_server):
 
 def test_the_command_keeps_the_key_and_believes_no_undeclared_proxy(agent_file, model_server):
     model_server.script("Hi")
-    options = ["--check", "gate:allow", "--requests-per-minute", 2]
+    options = ["--check", "gate:allow", "--requests-per-minute", 1]
     with relay_process(agent_file, *options, env=os.environ | {"TEST_KEY": "secret"}) as relay:
         replies = [
             httpx.post(relay.url, json=ASK, headers={"origin": ORIGIN} | headers, timeout=60)
@@ -62,13 +66,30 @@ def test_a_wrong_option_is_named(agent_file, options, words, capsys):
     assert words in capsys.readouterr().err
 
 
+@pytest.mark.parametrize("kind", ["file", "redis"])
+async def test_what_a_killed_relay_held_runs_out(tmp_path, kind):
+    with redis_process(tmp_path) as server:
+        killed, other = (
+            open_counters(server.url if kind == "redis" else tmp_path / "s") for _ in "ab"
+        )
+        await killed.add("day", 40, 60)
+        assert await killed.hold("day", "lasting", 30, 60, cap=100)
+        assert not await other.hold("day", "new", 31, 60, cap=100)
+        assert await killed.hold("day", "brief", 30, 0.05, cap=100)
+        while not await other.hold("day", "new", 30, 60, cap=100):
+            await asyncio.sleep(0.02)
+        assert [await each.first("name", str(id(each))) for each in (killed, other)] == [
+            str(id(killed))
+        ] * 2
+
+
 async def test_two_replicas_share_one_cap_exactly_and_refuse_without_redis(
     agent_file, model_server, tmp_path
 ):
     port = free_port()
-    # What one request reserves: its body, the empty definition, the framing and the output cap.
+    # What one request holds: its text, the framing and the output cap.
     body = json.dumps(ASK).encode()
-    each = len(body) + len('["", null]') + 1024 + 4096
+    each = len("\nHello") + 1024 + 16 + 4096
     options = ["--state", f"redis://127.0.0.1:{port}", "--daily-tokens", 7 * each]
     options += ["--concurrency", 40, "--requests-per-minute", 40]
     with ExitStack() as processes:
@@ -94,7 +115,7 @@ async def test_two_replicas_share_one_cap_exactly_and_refuse_without_redis(
                 assert await burst(30) == {"ok": 7, "overload": 23}
                 totals = store.mget(store.keys("*:v1:agent:tokens:*"))
                 assert totals == [str(7 * 15).encode()] * 2  # The site's and the visitor's.
-                assert await burst(12) == {"ok": 6, "overload": 4, "rate": 2}
+                assert await burst(12) == {"ok": 6, "overload": 6}
 
             assert await burst(2) == {"overload": 2}
             assert (await client.get(f"{urls[0]}/health")).status_code == 503

@@ -40,7 +40,7 @@ def built(tmp_path_factory):
         from pagehand import Agent
         from pagehand.models import OpenAIChat, Relay
         from helper import ORIGIN
-        model = Relay("https://ask.example.org/v1", upstream=OpenAIChat("gpt-5-mini"))
+        model = Relay("https://ask.example.org/v1", upstream=OpenAIChat("m"))
         agent = Agent(model=model, origins=[ORIGIN], inference=["openrouter"])
     """
     files = {"helper.py": "ORIGIN = 'https://api.example.org'", ".env": f"KEY={KEY}", "x.py": ""}

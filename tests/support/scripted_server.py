@@ -36,6 +36,10 @@ class Gate(threading.Event):
         self.hung_up = threading.Event()
 
 
+class Broken(Gate):
+    """Part of a reply: the stream breaks off here."""
+
+
 class ScriptedServer(Loopback):
     """Answers each POST with the next reply of its script. `.url` is the adapter's `base_url`.
 
@@ -76,6 +80,8 @@ class _Handler(QuietHandler):
 
     def stream(self, parts):
         self.begin(200, {**CORS, "Content-Type": "text/event-stream"})
+        if self.path.endswith("/responses"):
+            return self.stream_items(parts)
         calls = 0
         for part in parts:
             if isinstance(part, Gate):
@@ -92,8 +98,24 @@ class _Handler(QuietHandler):
         self.send_event({"choices": [], "usage": {"prompt_tokens": 10, "completion_tokens": 5}})
         self.wfile.write(b"data: [DONE]\n\n")
 
+    def stream_items(self, parts):
+        items = []
+        for part in parts:
+            if isinstance(part, Gate):
+                if not self.pass_through(part):
+                    return
+            elif isinstance(part, Call):
+                arguments = json.dumps(part.arguments)
+                items.append({"type": "function_call", "name": part.name, "arguments": arguments})
+            else:
+                self.send_event({"type": "response.output_text.delta", "delta": part})
+        response = {"output": items, "usage": {"input_tokens": 10, "output_tokens": 5}}
+        self.send_event({"type": "response.completed", "response": response})
+
     def pass_through(self, gate):
         gate.reached.set()
+        if isinstance(gate, Broken):
+            return False
         while not gate.wait(0.02):
             # The request is fully read, so the socket is readable only once it is closed.
             if select.select([self.connection], [], [], 0)[0]:

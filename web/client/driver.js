@@ -1,6 +1,7 @@
 // Carries out the effects of machine.js, and tells it what happens. It decides nothing.
 
 import { channelFor, claimLock, lockName } from "../common/locks.js";
+import { carry } from "../courier/site.js";
 import { generate } from "../local-model/site.js";
 import { LazyEncoder } from "../semantic/site.js";
 import { find, newTab, step } from "./machine.js";
@@ -220,6 +221,11 @@ export class PageDriver {
         return this.#options.relayToken?.();
       case "local_model":
         return generate(this.python.manifest, message.request, context);
+      case "carry": {
+        const goesOn = this.#widget && find(this.tab, message.chat)?.records === null;
+        const script = goesOn ? this.python.manifest?.entries.courier : undefined;
+        return carry(script, message, context, () => this.tab.page === "asleep");
+      }
       case "nearest":
         return this.meaning.nearest(message);
       case "meaning_arrives":

@@ -2,6 +2,7 @@
 // never throw, and what goes wrong shows in `state`. The others reject with a message to show.
 import { deleteChats, exportChats, listChats } from "./archive.js";
 import { KeptChoice } from "./choice.js";
+import { LongestDraft } from "./draft.js";
 import { here, PageDriver } from "./driver.js";
 import { Notes, newId } from "./notes.js";
 import { isPaused, posted, promptsOf } from "./view.js";
@@ -24,6 +25,7 @@ export function getChat(site) {
 export class Chat extends PageDriver {
   #choice;
   #tabNotes;
+  #draft;
   /** The model and key that this tab's worker may hold. */
   #given = "";
 
@@ -32,6 +34,7 @@ export class Chat extends PageDriver {
     super(site, { choice: () => this.#choice.get() });
     const { notes, python } = this;
     this.#tabNotes = new Notes(site, "sessionStorage");
+    this.#draft = new LongestDraft(this.#tabNotes, this.signal);
     this.#choice = new KeptChoice(site, this.signal, () => this.#chose({ ends: true }));
     // A tab keeps to its chat, and a new tab opens the latest.
     const known = [this.#tabNotes.get("chat"), notes.get("chat")];
@@ -50,7 +53,7 @@ export class Chat extends PageDriver {
 
   get state() {
     const { tab, chat, python, meaning } = this;
-    const { id, loaded, head, items, draft, fault } = chat;
+    const { id, loaded, head, items, retries, fault } = chat;
     const queued = (head?.queue ?? []).map((prompt) => ({ ...prompt, saved: true }));
     // An update shows a prompt a moment before the reply that takes it out of the outbox.
     const isSaved = (/** @type {string} */ id) =>
@@ -61,7 +64,10 @@ export class Chat extends PageDriver {
     const unsavable = fault?.code === "storage" ? fault.message : this.#unsaved.saveError;
     const { state, bytes, progress } = meaning.search ?? {};
     return {
-      ...{ id, loaded, head, items, draft, busy },
+      ...{ id, loaded, head, items, retries, busy },
+      draft: this.#draft.of(chat),
+      /** Whether advice for the site's owner may be shown. */
+      isPreview: !!python.manifest?.preview,
       /** Prompts whose run has not begun, oldest first. */
       pending: [...queued, ...unsaved.map(({ text }) => ({ text, saved: false }))],
       questions: head?.questions.filter((each) => !answered.includes(each.question_id)) ?? [],
@@ -72,6 +78,8 @@ export class Chat extends PageDriver {
       error: tab.problem ?? (unsavable ? null : fault),
       inference: {
         offered: python.manifest?.inference ?? [],
+        own: python.manifest?.model,
+        suggested: python.manifest?.suggested ?? {},
         chosen: tab.choice,
         needed: isPaused(tab, chat),
       },
@@ -107,6 +115,14 @@ export class Chat extends PageDriver {
   /** @type {(question_id: string, answer: import("../pagehand.d.ts").Choice) => void} */
   answer = (question_id, answer) =>
     this.take({ type: "post", command: { type: "answer", question_id, answer } });
+  /** The best passages for the last of these questions, with no model and no record. @param {string[]} asked */
+  find = (asked) =>
+    this.python.call({
+      type: "find",
+      question: asked.at(-1) ?? "",
+      earlier: asked.slice(-4, -1),
+      page: here().url,
+    });
   list = () => listChats(this);
   export = (/** @type {string=} */ id) => exportChats(this, id);
   delete = (/** @type {string} */ id) => deleteChats(this, id);

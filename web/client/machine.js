@@ -288,6 +288,7 @@ function follow(tab, id, unsaved) {
     head: null,
     items: [],
     draft: null,
+    retries: 0,
     outbox: [],
     loaded: unsaved,
     watched: false,

@@ -20,12 +20,15 @@ const RELOAD = "This site has been updated. Reload the page to go on.";
  * @typedef {object} SiteManifest
  * @property {number} version
  * @property {string} build
- * @property {{worker: string}} entries
+ * @property {{worker: string, courier?: string}} entries
  * @property {{archive: string, module: string, searches: boolean} | null} agent
  * @property {string} index
  * @property {import("../semantic/index.js").SemanticEntry | null} semantic
  * @property {(string | import("../messages.d.ts").ModelLabel)[]} inference
+ * @property {import("../messages.d.ts").ModelLabel} model The site's own.
+ * @property {Record<string, string>} suggested A model's name for each provider.
  * @property {string} [relay]
+ * @property {boolean} [preview] Whether the reader is the owner, at `pagehand serve`.
  * @property {{script: string}} [offline]
  * @property {import("../local-model/index.js").Entry | null} [localModels]
  * @typedef {import("../../runtime/js/python.js").Manifest & SiteManifest} Manifest

@@ -30,6 +30,8 @@ export interface OpenChat extends View {
   loaded: boolean;
   /** The answer on its way. */
   draft: { text: string; reasoning: string; spans: sent.Span[] } | null;
+  /** How often its request has failed so far. */
+  retries: number;
   /** The whole log of a chat that is not saved, and so is this tab's alone. */
   records: string[] | null;
   outbox: Posted[];

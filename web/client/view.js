@@ -43,7 +43,7 @@ export function promptsOf({ head, outbox }) {
 
 /** @param {OpenChat} chat @param {import("../messages.d.ts").ShownUpdate} update */
 export function applied(chat, update) {
-  let { head, items, draft, records } = chat;
+  let { head, items, draft, records, retries } = chat;
   if (update.head && update.head.position > positionOf(chat)) {
     head = update.head;
     const changed = Object.fromEntries(update.items.map((item) => [item.n, item]));
@@ -64,7 +64,9 @@ export function applied(chat, update) {
         spans: [...spans.filter((s) => s !== last), span],
       };
     } else if (ENDS_DRAFT.includes(event.type)) draft = null;
+    if (event.type === "request_failed" && event.kind !== "interrupted") retries++;
+    else if (event.type === "response_received" || event.type === "run_ended") retries = 0;
   }
   const saveError = update.save_error ?? (update.head ? "" : chat.saveError);
-  return { head, items, draft, records, saveError };
+  return { head, items, draft, records, retries, saveError };
 }

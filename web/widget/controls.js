@@ -65,6 +65,9 @@ export function notice({ tone = "info", symbol, title, text, body, buttons, isAl
   </div>`;
 }
 
+/** @type {(symbol: import("./icons.js").Icon, name: string) => unknown} */
+export const label = (symbol, name) => html`<p class="label">${icon(symbol)}${name}</p>`;
+
 /** @param {string} label */
 export function working(label) {
   return html`<p class="working"><span class="spinner"></span>${label}</p>`;

@@ -5,10 +5,10 @@ import { html, nothing } from "lit/html.js";
 import { button, notice } from "./controls.js";
 
 const PROVIDERS = {
-  openai: { name: "OpenAI", model: "gpt-5-mini" },
-  anthropic: { name: "Anthropic", model: "claude-haiku-4-5" },
-  gemini: { name: "Google Gemini", model: "gemini-2.5-flash" },
-  openrouter: { name: "OpenRouter", model: "openai/gpt-5-mini" },
+  openai: "OpenAI",
+  anthropic: "Anthropic",
+  gemini: "Google Gemini",
+  openrouter: "OpenRouter",
 };
 const SOURCES = ["site", "openrouter", "key", "local"];
 const OLLAMA = "http://localhost:11434/v1";
@@ -88,7 +88,7 @@ export class ModelChooser {
     /** @type {Record<string, string[]>} */
     const fixed = {
       site: [strings.siteModel, strings.siteModelDetail],
-      openrouter: [PROVIDERS.openrouter.name, strings.openRouterDetail],
+      openrouter: [PROVIDERS.openrouter, strings.openRouterDetail],
       key: [strings.ownKey, strings.ownKeyDetail],
       local: [strings.localServer, strings.localServerDetail],
     };
@@ -108,13 +108,13 @@ export class ModelChooser {
 
   #fields() {
     const { chat, strings } = this.#panel;
-    const { chosen } = chat.state.inference;
-    /** @param {string} provider @param {string} suggested */
-    const model = (provider, suggested) =>
+    const { chosen, suggested } = chat.state.inference;
+    /** @param {string} provider */
+    const model = (provider) =>
       field(
         strings.modelName,
         "model",
-        (chosen?.provider === provider && chosen.model) || suggested,
+        (chosen?.provider === provider && chosen.model) || (suggested[provider] ?? ""),
       );
     // A choice with no key is always kept, which is no consent to keep a key.
     const keep = html`<label class="check">
@@ -123,20 +123,15 @@ export class ModelChooser {
     </label>`;
     switch (this.#source) {
       case "openrouter":
-        return [model("openrouter", PROVIDERS.openrouter.model), keep];
+        return [model("openrouter"), keep];
       case "key": {
         const key = field(strings.key, "key", "", "password");
-        return [
-          this.#providers(),
-          key,
-          model(this.#provider, PROVIDERS[this.#provider].model),
-          keep,
-        ];
+        return [this.#providers(), key, model(this.#provider), keep];
       }
       case "local":
         return [
           field(strings.address, "baseUrl", chosen?.baseUrl || OLLAMA, "url"),
-          model("local", ""),
+          model("local"),
         ];
       default:
         return nothing;
@@ -152,8 +147,7 @@ export class ModelChooser {
       this.#panel.show(this, "select");
     };
     const options = Object.entries(PROVIDERS).map(
-      ([id, { name }]) =>
-        html`<option value=${id} ?selected=${id === this.#provider}>${name}</option>`,
+      ([id, name]) => html`<option value=${id} ?selected=${id === this.#provider}>${name}</option>`,
     );
     return html`<label class="field">${this.#panel.strings.provider}<select @change=${pick}>${options}</select></label>`;
   }

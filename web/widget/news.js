@@ -2,8 +2,8 @@
 // The transcript itself is not live, or each word of a streamed answer would be read out.
 
 import { element } from "./dom.js";
+import { failureTitle } from "./ending.js";
 import { fill } from "./strings.js";
-import { failureTitle } from "./turn.js";
 
 const MAX_SPOKEN_CHARS = 1_500;
 const SPOKEN_FOR_MS = 5_000;
@@ -33,7 +33,7 @@ export class News {
     // What is known is noted first, since a listener may change the chat, and so come back here.
     const isNewError = error && error.message !== this.#error;
     this.#error = error?.message;
-    if (isNewError) panel.emit("error", { cause: error.code, message: error.message });
+    if (isNewError) this.#report(error.code, error.message);
     if (!loaded) return false;
     const wasBusy = this.#isBusy;
     this.#isBusy = busy;
@@ -51,7 +51,7 @@ export class News {
         this.#unspoken.push(panel.strings.stopped);
       } else if (item.kind === "ending") {
         this.#unspoken.push(failureTitle(item, panel.strings));
-        panel.emit("error", { cause: item.cause, message: item.message });
+        this.#report(item.cause, item.message);
       }
     }
     for (const question of questions) {
@@ -62,6 +62,12 @@ export class News {
     }
     if (wasBusy && !busy) panel.emit("idle");
     return this.#unspoken.length > 0;
+  }
+
+  /** The console is where an owner looks. @param {string} cause @param {string} message */
+  #report(cause, message) {
+    console.warn(`Pagehand: ${message}`);
+    this.#panel.emit("error", { cause, message });
   }
 
   /** @param {HTMLElement} drawn the panel, from which an answer is read without its markup */

@@ -66,7 +66,7 @@ function remark({ chat, strings }) {
 /** @param {Panel} panel */
 function problem(panel) {
   const { chat, strings } = panel;
-  const { error } = chat.state;
+  const { error, isPreview } = chat.state;
   if (!error || error.code === "storage") return nothing;
   const retry = button(strings.retry, () => chat.retry());
   const dismiss = button(strings.dismiss, () => chat.dismissError());
@@ -79,7 +79,9 @@ function problem(panel) {
     newer: { title: strings.newer, buttons: [startOver] },
     sign_in: { title: strings.signInFailed, buttons: [dismiss] },
   }[error.code];
-  return notice({ tone: "error", isAlert: true, title, text: error.message, buttons });
+  // Why Python did not start is the owner's business, and the console has it.
+  const text = error.code === "start" && !isPreview ? strings.notStartedDetail : error.message;
+  return notice({ tone: "error", isAlert: true, title, text, buttons });
 }
 
 /** @param {Panel} panel */

@@ -2,6 +2,7 @@
 
 import { html, nothing, render } from "lit/html.js";
 import { getChat } from "../client/index.js";
+import { Activity } from "./activity.js";
 import { Composer } from "./composer.js";
 import { iconButton } from "./controls.js";
 import { Frame } from "./frame.js";
@@ -62,6 +63,7 @@ export class Panel {
     this.#frame = new Frame(mount.host.hasAttribute("inline"), () => this.close());
     this.#frame.element.addEventListener("focusin", () => this.#report("focused"));
     this.#frame.moveInto(mount.root);
+    this.activity = new Activity(this);
     this.#composer = new Composer(this);
     this.#transcript = new Transcript(this);
     this.#news = new News(this);

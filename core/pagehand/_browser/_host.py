@@ -6,8 +6,10 @@ from importlib import import_module
 from typing import Any, assert_never
 
 from .._agent import Agent
-from .._search import Site, use_site
+from .._http import lasting_fetch
+from .._search import SearchError, Site, use_site
 from ..store import Unreadable
+from ..tools._site import as_source
 from . import _page
 from ._chat import HostedChat
 from ._messages import Address, ToPython
@@ -22,7 +24,8 @@ class Host:
         _page.connect(bridge)
         given = json.loads(settings)
         meaning = MeaningInPage() if given["semantic"] else None
-        use_site(Site(given["base"], root=given["site"], index=given["index"], meaning=meaning))
+        self._site = Site(given["base"], root=given["site"], index=given["index"], meaning=meaning)
+        use_site(self._site)
         self._declared = import_module(given["module"]).agent if given["module"] else Agent()
         self._relay = given["relay"]
         self._chats: dict[str, HostedChat] = {}
@@ -40,7 +43,7 @@ class Host:
                 return _failure("newer" if error.newer else "damaged", error)
             except OSError as error:
                 return _failure("storage", error)
-            except (ValueError, TypeError) as error:
+            except (ValueError, TypeError, SearchError) as error:
                 return _failure("start", error)
 
     async def _answer(self, message: ToPython) -> object:
@@ -55,6 +58,7 @@ class Host:
                 if self._practice:
                     self._practice.cancel()  # The real question does the same work.
                 connect_models(self._relay, message["options"])
+                lasting_fetch.set(_page.bridge().lastingFetch(message["chat"]["id"]))
                 setup = Setup(self._declared, message["options"])
                 return await (await self._chat_for(message["chat"], setup)).deliver(message, setup)
             case "read":
@@ -64,6 +68,10 @@ class Host:
             case "close":
                 if chat := self._chats.pop(message["chat"], None):
                     await chat.conversation.close()
+            case "find":
+                page, earlier = message["page"], message["earlier"]
+                hits = await self._site.search(message["question"], 3, page=page, earlier=earlier)
+                return [as_source(hit) for hit in hits]
             case unknown:
                 assert_never(unknown)
         return None

@@ -14,7 +14,7 @@ from typing_extensions import TypedDict
 from .._run.events import RunEvent
 from ..conversation import Head
 from ..conversation._view import Item, Status
-from ..session import Choice, Message, ModelLabel, ModelRequest, Usage
+from ..session import Choice, Message, ModelLabel, ModelRequest, Source, Usage
 from ..store import Commit, Key
 
 
@@ -83,7 +83,11 @@ class Deliver(TypedDict):
     commands: list[tuple[str, Command]]
 
 
-ToPython = Check | Prepare | Deliver | Read | Close
+# For passages to show where a model has failed. `earlier` are the chat's questions before it.
+Find = TypedDict(
+    "Find", {"type": Literal["find"], "question": str, "earlier": list[str], "page": str}
+)
+ToPython = Check | Prepare | Deliver | Read | Close | Find
 
 
 class ResultEvent(TypedDict):
@@ -100,10 +104,16 @@ Delivered = TypedDict(
 )
 Checked = TypedDict("Checked", {"label": ModelLabel | None, "refusal": str})
 Contents = TypedDict("Contents", {"history": list[Message], "result": ResultEvent | None})
-Replies = TypedDict(
-    "Replies",
-    {"check": Checked, "prepare": None, "deliver": Delivered, "read": Contents, "close": None},
-)
+
+
+class Replies(TypedDict):
+    check: Checked
+    prepare: None
+    deliver: Delivered
+    read: Contents
+    close: None
+    find: list[Source]
+
 
 # From the page to web/worker.js. The page learns that the worker is gone when it gets the `lock`.
 Greet = TypedDict("Greet", {"type": Literal["greet"], "lock": str})
@@ -136,12 +146,22 @@ class Nearest(TypedDict):
     wanted: list[tuple[int, int]]
 
 
+class Carry(TypedDict):
+    """A model's request, to be made where it outlasts the page."""
+
+    type: Literal["carry"]
+    chat: str
+    url: str
+    headers: list[tuple[str, str]]
+    body: str
+
+
 Show = TypedDict("Show", {"type": Literal["show"], "version": int, "updates": list[ShownUpdate]})
 Execute = TypedDict("Execute", {"type": Literal["tool"], "name": str, "args": dict[str, Any]})
 Infer = TypedDict("Infer", {"type": Literal["inference"], "request": ModelRequest})
 Generate = TypedDict("Generate", {"type": Literal["local_model"], "request": Any})
 Signal = TypedDict("Signal", {"type": Literal["relay_token", "meaning_arrives", "crashed"]})
-ToPage = Show | Execute | Infer | Generate | Nearest | Signal
+ToPage = Show | Execute | Infer | Generate | Nearest | Carry | Signal
 
 # From Python, or the page, to web/common/database.js.
 Append = TypedDict(

@@ -10,7 +10,7 @@ import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future
 from functools import cached_property, partial
-from types import SimpleNamespace
+from types import MethodType, SimpleNamespace
 from typing import Annotated, Any, get_args, get_origin, get_type_hints, overload
 
 from pydantic import (
@@ -41,7 +41,7 @@ class FunctionTool(Tool):
         # A partial or a callable object is described by the function inside it.
         inner = function.func if isinstance(function, partial) else function
         super().__init__(name or getattr(inner, "__name__", type(inner).__name__), **options)
-        self.function = function
+        self.function, self._options = function, options
         self._inner = inspect.unwrap(inner if hasattr(inner, "__name__") else type(inner).__call__)
         self._is_async = any(map(inspect.iscoroutinefunction, (function, type(inner).__call__)))
         self.blocks = sys.platform == "emscripten" and not self._is_async
@@ -49,10 +49,7 @@ class FunctionTool(Tool):
         bound = function.keywords if isinstance(function, partial) else {}
         parameters = inspect.signature(function).parameters
         self._parameters = {key: each for key, each in parameters.items() if key not in bound}
-        if "self" in parameters:
-            raise TypeError(
-                f"{self.name} is a method. Make the tool with tool(instance.{self.name})."
-            )
+        self.needs_instance = "self" in parameters
         if inspect.isgeneratorfunction(function) or inspect.isasyncgenfunction(function):
             raise TypeError(f"Tool {self.name} is a generator. Return its result instead.")
         for each in self._parameters.values():
@@ -64,6 +61,12 @@ class FunctionTool(Tool):
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         return self.function(*args, **kwargs)
+
+    def __get__(self, instance: object, owner: type) -> "FunctionTool":
+        """On a method, each instance has a tool of its own."""
+        if instance is None or not self.needs_instance:
+            return self
+        return FunctionTool(MethodType(self.function, instance), name=self.name, **self._options)
 
     @property
     def fingerprint(self) -> str:
@@ -140,6 +143,7 @@ def tool(
     name: str | None = None,
     approval: bool = False,
     repeatable: bool = False,
+    reading: bool = False,
     timeout: float | None = DEFAULT_TIMEOUT,
     origins: Sequence[str] = (),
 ) -> Callable[[Callable[..., Any]], FunctionTool]: ...
@@ -149,7 +153,8 @@ def tool(
     """Make a sync or async function a tool.
 
     `approval` holds each call until a person approves it. `repeatable` promises that running a
-    call twice does no harm, so that an interrupted one can simply run again.
+    call twice does no harm, so that an interrupted one can simply run again. `reading`
+    promises that too, and lets its result leave the requests of later turns.
     """
     if function is None:
         return lambda function: FunctionTool(function, name=name, **options)

@@ -2,11 +2,11 @@
 
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, ClassVar
 
-from ..session import Outcome, Source, ToolRule, ToolSpec
+from ..session import Outcome, Source, ToolCall, ToolRule, ToolSpec, UserMessage
 from .context import Context
 
 if TYPE_CHECKING:
@@ -50,14 +50,19 @@ class Cited:
 class Tool(ABC):
     """Something a model may call. Most come from `@tool`.
 
-    `repeatable` promises that running a call twice does no harm. `origins` are those that the
-    tool needs to reach from a browser.
+    `repeatable` promises that running a call twice does no harm. `reading` says that it would also
+    give the same, so that its result need not stay in later turns' requests. `origins` are those
+    that the tool needs to reach from a browser.
     """
 
     agent: "Agent[Any] | None" = None
     """The child, if the tool is a delegation."""
     blocks = False
     """Whether a call holds the event loop until it returns."""
+    guidance = ""
+    """Goes before the agent's instructions, in each request that offers the tool."""
+    opening: Callable[[UserMessage], ToolCall | None] | None = None
+    """Given a prompt, the call to make before the model is asked."""
 
     def __init__(
         self,
@@ -65,6 +70,7 @@ class Tool(ABC):
         *,
         approval: bool = False,
         repeatable: bool = False,
+        reading: bool = False,
         timeout: float | None = DEFAULT_TIMEOUT,
         origins: Sequence[str] = (),
     ) -> None:
@@ -79,7 +85,8 @@ class Tool(ABC):
             )
         self.name = name
         self.approval = approval
-        self.repeatable = repeatable
+        self.repeatable = repeatable or reading
+        self.reading = reading
         self.timeout = timeout
         self.origins = (origins,) if isinstance(origins, str) else tuple(origins)
 
@@ -90,7 +97,9 @@ class Tool(ABC):
     def rule(self) -> ToolRule:
         if self.agent:
             return ToolRule(self.approval, "resume", self.timeout)
-        return ToolRule(self.approval, "repeat" if self.repeatable else "ask", self.timeout)
+        return ToolRule(
+            self.approval, "repeat" if self.repeatable else "ask", self.timeout, self.reading
+        )
 
     @property
     def fingerprint(self) -> str:

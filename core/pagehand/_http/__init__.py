@@ -3,6 +3,8 @@
 import sys
 from collections.abc import Mapping
 from contextlib import AbstractAsyncContextManager
+from contextvars import ContextVar
+from typing import Any
 from urllib.parse import urlsplit
 
 from ._response import NetworkError, NotSent, Response, Stalled, TooLarge
@@ -17,12 +19,19 @@ __all__ = [
     "SentEvent",
     "Stalled",
     "TooLarge",
+    "connections",
     "events",
+    "lasting_fetch",
     "origin_of",
     "request",
 ]
 
 IN_BROWSER = sys.platform == "emscripten"
+
+lasting_fetch: ContextVar[Any] = ContextVar("lasting_fetch", default=None)
+"""In a browser, a host's `fetch` whose requests go on when the page is left."""
+connections: ContextVar[dict[str, list[Any]] | None] = ContextVar("connections", default=None)
+"""On CPython, where a host keeps idle connections by origin. They belong to its event loop."""
 
 
 def request(
@@ -33,18 +42,24 @@ def request(
     body: bytes | None = None,
     stall: float = 30,
     follow_redirects: bool = True,
+    lasting: bool = False,
 ) -> AbstractAsyncContextManager[Response]:
     """Send a request without cookies. Leaving the block aborts whatever is left of it.
 
     Raises `NetworkError`, or `Stalled` after `stall` seconds of silence. An error status is an
     ordinary response. Pass `follow_redirects=False` with a credential in any header but
-    `Authorization`, which is the only one that a redirect to another host loses.
+    `Authorization`, which is the only one that a redirect to another host loses. A `lasting`
+    request goes through `lasting_fetch`.
     """
+    asked = (method, url, headers or {}, body, stall, follow_redirects)
     if IN_BROWSER:
-        from ._fetch import send
-    else:
-        from ._httpx import send
-    return send(method, url, headers or {}, body, stall, follow_redirects)
+        from . import _fetch
+
+        return _fetch.send(*asked, lasting_fetch.get() if lasting else None)
+    from . import _httpx
+
+    kept = connections.get()
+    return _httpx.send(*asked, None if kept is None else kept.setdefault(origin_of(url), []))
 
 
 def origin_of(url: str) -> str:

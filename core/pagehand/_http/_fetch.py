@@ -18,6 +18,7 @@ async def send(
     body: bytes | None,
     stall: float,
     follow_redirects: bool,
+    fetch: Any,
 ) -> AsyncIterator[Response]:
     exchange = _Exchange(stall)
     options = {
@@ -30,7 +31,7 @@ async def send(
     }
     try:
         reply = await exchange.wait(
-            js.fetch(url, to_js(options, dict_converter=js.Object.fromEntries))
+            (fetch or js.fetch)(url, to_js(options, dict_converter=js.Object.fromEntries))
         )
         async with aclosing(exchange.chunks(reply.body)) as chunks:
             names = dict(js.Array.from_(reply.headers).to_py())

@@ -6,10 +6,11 @@ import json
 from contextlib import suppress
 from typing import Any
 
-from pydantic_core import from_json, to_json, to_jsonable_python
+from pydantic_core import to_json, to_jsonable_python
 
 from .._definition import hooks
 from .._definition.context import Context
+from .._definition.lenient import read_json
 from .._definition.observers import Kind
 from .._definition.tool import Arguments, Cited, InvalidArguments, Tool, ToolError
 from ..session import Outcome, Question, RunTool, ToolCall, ToolResult
@@ -34,7 +35,7 @@ async def _attempt(scope: RunScope, work: RunTool) -> None:
     tool, context = scope.agent.tools_by_name[call.name], scope.context(call)
     try:
         spec = await tool.describe()
-        given = _parse(call.arguments)
+        given = _parse(call.arguments, spec.parameters)
         if scope.agent.hooks.before_tool:
             given = to_jsonable_python(
                 await hooks.apply(scope.agent.hooks.before_tool, context, given)
@@ -104,7 +105,7 @@ def _as_approved(tool: Tool, arguments: Arguments, digest: str, work: RunTool) -
     seen = work.approved[1]
     if _shown(arguments) != seen:  # Validation can differ each time, as a default_factory does.
         with suppress(Exception):
-            arguments = tool.validate(_parse(seen))
+            arguments = tool.validate(_parse(seen, {}))
     return arguments if _shown(arguments) == seen else None
 
 
@@ -149,7 +150,7 @@ async def _result(
         if isinstance(value, Cited):
             result = ToolResult(text=value.text, sources=tuple(value.sources), **known)
         else:
-            text = value if isinstance(value, str) else to_json(value).decode()
+            text = value if isinstance(value, str) else to_json(value, fallback=_plain).decode()
             result = ToolResult(text="" if value is None else text, **known)
         return await hooks.apply(scope.agent.hooks.after_tool, context, result)
     except Exception:
@@ -158,9 +159,14 @@ async def _result(
         return ToolResult(text="The call ran, but its result cannot be shown.", **known)
 
 
-def _parse(text: str) -> Arguments:
+def _plain(value: Any) -> object:
+    """NumPy's numbers and arrays, and those of the libraries that follow it."""
+    return value.tolist()
+
+
+def _parse(text: str, schema: dict[str, Any]) -> Arguments:
     try:
-        arguments = from_json(text.strip() or "{}", allow_inf_nan=False)
+        arguments = read_json(text.strip() or "{}", {"type": "object", **schema})
     except ValueError as error:
         raise InvalidArguments(f"They are not JSON: {error}.") from None
     if not isinstance(arguments, dict):

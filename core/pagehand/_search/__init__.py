@@ -4,7 +4,7 @@ from ._editions import Edition
 from ._index import Passage, SearchError
 from ._markdown import plain_text
 from ._question import is_small_talk
-from ._site import Hit, Site, current_site, use_site
+from ._site import Hit, Site, both_ends, current_site, use_site
 
 __all__ = [
     "Edition",
@@ -12,6 +12,7 @@ __all__ = [
     "Passage",
     "SearchError",
     "Site",
+    "both_ends",
     "current_site",
     "is_small_talk",
     "plain_text",

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from ._markdown import blocks_of, outdented, plain_text
 from ._query import Term
 from ._rank import places
-from ._words import fold
+from ._words import fold, is_unspaced
 
 _LEAD_IN_CHARS = 200
 _EXCERPT_CHARS = 600
@@ -32,3 +32,14 @@ def excerpt(markdown: str, terms: Sequence[Term]) -> str:
     ):
         end += 1
     return outdented("\n\n".join(blocks[start : end + 1]))
+
+
+def matched_words(text: str, terms: Sequence[Term]) -> tuple[str, ...]:
+    """As the text spells them, for a page to mark. Those of the rarest term come first."""
+    words = {word: fold(word) for word in re.findall(r"\w+", text)}
+    found: list[str] = []
+    for term in sorted(terms, key=lambda term: -term.rarity):
+        if term.stem and not term.slight:
+            having = [word for word, folded in words.items() if places(term, folded)]
+            found += [term.word] if having and is_unspaced(term.word) else having
+    return tuple(dict.fromkeys(found))

@@ -9,7 +9,7 @@ from typing import NamedTuple, TypeVar
 from urllib.parse import quote, unquote, urlsplit
 
 from ._editions import Audience, Edition
-from ._excerpt import excerpt
+from ._excerpt import excerpt, matched_words
 from ._index import Index, MissingFile, Passage, SearchError, read_file
 from ._markdown import outdented
 from ._match import best_match
@@ -29,6 +29,7 @@ class Hit(NamedTuple):
     text: str
     excerpt: str
     weak: bool = False  # The best that there is, but hardly an answer.
+    matched: tuple[str, ...] = ()
 
 
 class Part(NamedTuple):
@@ -67,8 +68,7 @@ class Site:
 
         They are for a reader who is on `page`, and has asked the `earlier` questions.
         """
-        if len(question) > LONGEST_QUESTION:
-            question = f"{question[: LONGEST_QUESTION // 2]} {question[-LONGEST_QUESTION // 2 :]}"
+        question = both_ends(question)
         if is_small_talk(question):
             return []
         return await self._using_index(
@@ -153,7 +153,9 @@ class Site:
         if passage.anchor:
             url += "#" + quote(passage.anchor, safe="/:")
         title = " \u203a ".join(dict.fromkeys(filter(None, (passage.title, passage.heading))))
-        return Hit(url, title, passage.text, excerpt(passage.text, terms))
+        quoted = excerpt(passage.text, terms)
+        matched = matched_words(quoted, terms) if terms else ()
+        return Hit(url, title, passage.text, quoted, matched=matched)
 
     async def _using_index(self, work: Callable[[Index], Awaitable[T]]) -> T:
         """Starts again on the new index if the site was deployed since this one was opened."""
@@ -182,6 +184,12 @@ class Site:
             raise SearchError(
                 "The site's pagehand/manifest.json names no index. Run `pagehand build` again."
             ) from error
+
+
+def both_ends(question: str) -> str:
+    if len(question) <= LONGEST_QUESTION:
+        return question
+    return f"{question[: LONGEST_QUESTION // 2 - 1]} {question[-LONGEST_QUESTION // 2 :]}"
 
 
 def _unlinked(path: str, index: Index) -> str:

@@ -24,8 +24,9 @@ class Models:
         """That very model or, as owners change theirs, another at the same destination."""
         if wanted is None:
             return None
-        # Version 0.1.0 stored the id alone.
-        place = wanted.destination or ("device" if wanted.id.startswith("browser") else "")
+        # Version 0.1.0 stored the id alone, as "format:address".
+        kind, _, address = wanted.id.partition(":")
+        place = wanted.destination or ("device" if kind.startswith("browser") else address)
         alike = [
             (label.id != wanted.id, label.name != wanted.name, order, model)
             for order, (label, model) in enumerate(self._labelled)

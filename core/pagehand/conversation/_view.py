@@ -5,7 +5,18 @@ from typing import Any, Literal, NotRequired
 
 from typing_extensions import TypedDict
 
-from ..session import Cause, Entry, ErrorKind, ModelLabel, Outcome, Page, Question, Text, TextKind
+from ..session import (
+    Cause,
+    Entry,
+    ErrorKind,
+    ModelLabel,
+    Outcome,
+    Page,
+    Question,
+    Text,
+    TextKind,
+    ToolCall,
+)
 from ..session._history import clip
 from ..session._messages import Frozen, Unicode, unless_default
 
@@ -72,6 +83,7 @@ class SourceItem(TypedDict):
     title: str
     excerpt: str
     weak: bool
+    matched: NotRequired[list[str]]
 
 
 class ToolItem(TypedDict):
@@ -108,7 +120,8 @@ class View:
         self.changed: dict[int, Item] = {}
         self._calls: dict[str, Any] = {}
         self._agents: dict[str, str] = {}
-        self._last_text = self._asked = ""
+        self._asked = ""
+        self._ended_in_calls = False
 
     def apply(self, entry: Entry, prompt_id: str, model: str) -> None:
         depth = entry.run.count("/")
@@ -117,27 +130,16 @@ class View:
                 self._agents[entry.run] = entry.agent
                 if not (depth or entry.resumes):
                     self._add(kind="user", text=entry.prompt.text, prompt_id=prompt_id)
+                self._add_calls([entry.opening] if entry.opening else [], entry.run)
             case "request_started" if not depth:
                 self._asked = model
             case "response_received" if entry.message:
                 message = entry.message
                 reasoning = "".join(p.text for p in message.parts if p.type == "reasoning")
                 if not depth and (message.text.strip() or reasoning):
-                    self._last_text = message.text
                     said = self._said([part for part in message.parts if part.type == "text"])
                     self._add(kind="assistant", reasoning=reasoning, **said)
-                for call in message.calls:
-                    self._calls[call.call_id] = self._add(
-                        kind="tool",
-                        call_id=call.call_id,
-                        name=call.name,
-                        agent=self._agents[entry.run],
-                        depth=depth,
-                        arguments=call.arguments,
-                        state="pending",
-                        result="",
-                        sources=[],
-                    )
+                self._add_calls(message.calls, entry.run)
             case "question_asked":
                 question = entry.question
                 self._change(question.call_id, state="waiting", arguments=question.arguments)
@@ -151,7 +153,7 @@ class View:
                     result.call_id,
                     state=result.outcome,
                     result=clip(result.text, _RESULT_CHARS),
-                    sources=[source.model_dump() for source in result.sources],
+                    sources=[source.model_dump(mode="json") for source in result.sources],
                 )
                 del self._calls[result.call_id]
             case "run_ended":
@@ -159,10 +161,26 @@ class View:
                 if entry.failure and not depth:
                     draft = self._said(entry.draft) if entry.draft else None
                     self._add(kind="ending", draft=draft, **entry.failure.model_dump())
-                elif not depth and entry.output != self._last_text:
+                elif not depth and self._ended_in_calls:
                     # Typed output that came as a tool's arguments is still the answer to show.
                     text = f"```json\n{entry.output}\n```"
                     self._add(kind="assistant", text=text, reasoning="", model=self._asked)
+
+    def _add_calls(self, calls: Sequence[ToolCall], run: str) -> None:
+        if not run:
+            self._ended_in_calls = bool(calls)
+        for call in calls:
+            self._calls[call.call_id] = self._add(
+                kind="tool",
+                call_id=call.call_id,
+                name=call.name,
+                agent=self._agents[run],
+                depth=run.count("/"),
+                arguments=call.arguments,
+                state="pending",
+                result="",
+                sources=[],
+            )
 
     def _said(self, parts: Sequence[Text]) -> Said:
         said = Said(text="".join(part.text for part in parts), model=self._asked)

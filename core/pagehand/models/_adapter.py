@@ -4,29 +4,33 @@ import json
 import os
 import re
 from abc import ABC, abstractmethod
-from collections.abc import AsyncGenerator, Iterable, Iterator, Mapping
+from collections.abc import AsyncGenerator, Mapping
 from contextlib import aclosing
 from dataclasses import replace
 from typing import Any, ClassVar
 from urllib.parse import urlsplit
 
-from pydantic_core import from_json
-
 from .. import _http
-from ..session import Delta, Message, ModelRequest, ModelResponse, Part
-from ._errors import ProviderError
+from ..session import Delta, ModelRequest, ModelResponse
+from . import _families
+from ._errors import Filtered, ProviderError
+from ._replay import replayed, without_stale_reasoning
 from ._stream import Exchange, Reader
+from ._think_tags import ThinkTags, with_thoughts_apart
 
 Json = dict[str, Any]
 
 UNSIGNED = "skip_thought_signature_validator"  # Gemini's stand-in for a signature
+_AZURE_VERSION = "2024-10-21"
+_SMALLEST_CONTEXT = 1_000
 
 
 class Adapter(ABC):
     """A model behind a vendor's HTTP API, or a server that speaks the same format.
 
-    `stall` is the seconds of silence after which a request fails. `options` are further fields of
-    the request's body, in the vendor's own terms; a value of None leaves that field out.
+    `effort` is how hard a reasoning model thinks, such as "low". `stall` is the seconds of silence
+    after which a request fails. `options` are further fields of the request's body, in the vendor's
+    own terms; a value of None leaves that field out.
     """
 
     provider: ClassVar[str]
@@ -40,43 +44,101 @@ class Adapter(ABC):
         base_url: str | None = None,
         api_key: str | None = None,
         *,
+        effort: str | None = None,
         stall: float = 120,
         options: Mapping[str, Any] | None = None,
     ) -> None:
         self.name = model_name
-        self.base_url = checked_url(base_url or self._vendor_url).rstrip("/")
+        # Azure shows a deployment's address with the endpoint and this query.
+        address = re.fullmatch(
+            r"(?s)(.*?)(?:(?:/chat/completions|/responses)?/?\?api-version=([\w.-]+))?",
+            base_url or self._vendor_url,
+        )
+        assert address
+        self.base_url, self._api_version = checked_url(address[1]).rstrip("/"), address[2]
         self.origins = (_http.origin_of(self.base_url),)
         self.id = f"{self._format}:{self.base_url}"
         self.destination = self.base_url
-        self.stall = stall
+        self.effort, self.stall = effort, stall
         self.options = dict(options or {})
         self._host = urlsplit(self.base_url).hostname or ""
+        if "/openai/deployments/" in self.base_url:
+            self._api_version = self._api_version or _AZURE_VERSION
+        self._is_azure = bool(self._api_version) or self._host.endswith(".azure.com")
         self.given_key = api_key
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}({self.name!r}, base_url={self.base_url!r})"
 
+    @property
+    def reasons(self) -> bool:
+        """Whether its output may be mostly reasoning, which needs room under a cap."""
+        return self.effort not in (None, "none") or _families.reasons(self.name)
+
     async def stream(self, request: ModelRequest) -> AsyncGenerator[Delta | ModelResponse, None]:
         key = self.key()
         # A signature is good only for the model that made it, even behind the same address.
-        maker = f"{self.id} {self.name}"
-        body, reader = self.translate(request, maker)
-        text = json.dumps(_with_options(body, self.options), ensure_ascii=False)
-        exchange = Exchange(self.base_url + self._path(), reader, key)
-        events = exchange.stream(self._headers(key), text.encode(errors="replace"), self.stall)
-        async with aclosing(events):
-            async for event in events:
-                if event.type == "response":
-                    # No prompt is empty, so zero comes from a server that does not count.
-                    tokens = event.tokens if event.tokens and event.tokens.input > 0 else None
-                    update = {"provider": maker, "model": self.name, "tokens": tokens}
-                    event = event.model_copy(update=update)
-                yield event
+        maker, mark = f"{self.id} {self.name}", ""
+        if request.output_tool and not self._may_force_calls():
+            told = f"{request.instructions}\n\nGive the answer by calling {request.output_tool}."
+            request = replace(request, instructions=told.lstrip(), output_tool=None, final=False)
+        request = replace(request, messages=replayed(request, maker))
+        if self.provider == "anthropic" or "claude" in self.name:
+            messages, mark = without_stale_reasoning(request)
+            request = replace(request, messages=messages)
+        body = json.dumps(_with_options(self._body(request), self.options), ensure_ascii=False)
+        query = f"?api-version={self._api_version}" if self._api_version else ""
+        exchange = Exchange(self.base_url + self._path() + query, self._reader(), key)
+        events = exchange.stream(self._headers(key), body.encode(errors="replace"), self.stall)
+        tags = ThinkTags()
+        try:
+            async with aclosing(events):
+                async for event in events:
+                    if event.type == "response":
+                        response = event
+                    else:
+                        for delta in (
+                            tags.feed(event.text) if event.type == "text_delta" else [event]
+                        ):
+                            yield delta
+        except Filtered:
+            response = ModelResponse(parts=(), finish="refusal")
+        for delta in tags.close():
+            yield delta
+        # No prompt is empty, so zero comes from a server that does not count.
+        tokens = response.tokens if response.tokens and response.tokens.input > 0 else None
+        if tokens:
+            self._check_read_whole(request, tokens.input)
+        parts = tuple(
+            part.model_copy(update={"opaque": {**part.opaque, "after": mark}})
+            if mark and part.type == "reasoning" and isinstance(part.opaque, dict)
+            else part
+            for part in response.parts
+        )
+        update = {"provider": maker, "model": self.name, "tokens": tokens, "parts": parts}
+        yield with_thoughts_apart(response.model_copy(update=update))
 
     def translate(self, request: ModelRequest, maker: str) -> tuple[Json, Reader]:
-        """The request's body, and what reads the reply. `maker` gets its opaque data back."""
-        history = list(_replayed(request.messages, maker))
-        return self._body(replace(request, messages=history)), self._reader()
+        """The request's body, and what reads the reply, for an engine that needs no HTTP."""
+        return self._body(replace(request, messages=replayed(request, maker))), self._reader()
+
+    def _check_read_whole(self, request: ModelRequest, read: int) -> None:
+        """Ollama cuts a prompt to its context without a word. No tokenizer joins two words."""
+        if read < _SMALLEST_CONTEXT or self.base_url.startswith("https:"):
+            return
+        texts = [
+            each.text if each.role == "assistant" else each.content for each in request.messages
+        ]
+        words = len(re.findall(r"[^\w\s]?\w+|[^\w\s]+", " ".join([request.instructions, *texts])))
+        if read < words:
+            raise ProviderError(
+                "overflow",
+                f"{self._host} read only {read:,} tokens of this conversation. Give the model a "
+                "larger context (for Ollama, set OLLAMA_CONTEXT_LENGTH), or start a new chat.",
+            )
+
+    def _may_force_calls(self) -> bool:
+        return not _families.refuses_forced_calls(self.name)
 
     def key(self) -> str:
         """The one that was given, or else the environment's."""
@@ -97,6 +159,8 @@ class Adapter(ABC):
         return key
 
     def _headers(self, key: str) -> dict[str, str]:
+        if self._is_azure and key and key.count(".") != 2:  # With dots it is an Entra token.
+            return {"api-key": key}
         return {"authorization": f"Bearer {key}"} if key else {}
 
     @abstractmethod
@@ -125,16 +189,6 @@ def tool_choice(request: ModelRequest, *, none: Any, any_tool: Any, output_tool:
     return none if request.final and request.tools else None
 
 
-def kept(part: Part, *names: str) -> dict[str, str]:
-    """These strings of a part's opaque data.
-
-    A relay gets history from strangers. Taking only named strings keeps them from slipping
-    instructions or attachments into a request as opaque data.
-    """
-    data = part.opaque if isinstance(part.opaque, dict) else {}
-    return {name: value for name in names if isinstance(value := data.get(name), str) and value}
-
-
 def present(**fields: Any) -> Json:
     return {name: value for name, value in fields.items() if value is not None}
 
@@ -147,36 +201,3 @@ def _with_options(body: Json, options: Json) -> Json:
         elif isinstance(option, dict) and isinstance(merged[name], dict):
             merged[name] = option | merged[name]
     return merged
-
-
-def _replayed(messages: Iterable[Message], maker: str) -> Iterator[Message]:
-    """History as `maker` accepts it: no foreign data, no empty turn, no malformed arguments.
-
-    A call gets back the id that `maker` gave it, which a signature may cover, unless that repeats.
-    """
-    ids: dict[str, str] = {}
-    taken: set[str] = set()
-
-    def replayed(part: Part) -> Part:
-        if part.type != "tool_call":
-            return part
-        call_id = kept(part, "id").get("id", part.call_id)
-        ids[part.call_id] = call_id = part.call_id if call_id in taken else call_id
-        taken.add(call_id)
-        return part.model_copy(update={"call_id": call_id, "arguments": _object(part.arguments)})
-
-    for message in messages:
-        if message.role == "user":
-            yield message
-        elif message.role == "tool":
-            yield message.model_copy(update={"call_id": ids.get(message.call_id, message.call_id)})
-        elif message.calls or message.text.strip():
-            parts = tuple(map(replayed, message.parts_for(maker)))
-            yield message.model_copy(update={"parts": parts})
-
-
-def _object(arguments: str) -> str:
-    try:
-        return arguments if isinstance(from_json(arguments, allow_inf_nan=False), dict) else "{}"
-    except ValueError:
-        return "{}"

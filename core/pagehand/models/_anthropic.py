@@ -2,8 +2,9 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import groupby
+from typing import Any
 
 from ..session import (
     Delta,
@@ -15,8 +16,11 @@ from ..session import (
     Text,
     Tokens,
     ToolCall,
+    UserMessage,
 )
-from ._adapter import Adapter, Json, kept, present, tool_choice
+from ._adapter import Adapter, Json, present, tool_choice
+from ._families import REASONING_ROOM
+from ._replay import kept
 from ._schema import Schema, portable
 from ._stream import Finish, Reader, finished_arguments
 
@@ -25,8 +29,11 @@ _FINISHES: dict[str, Finish] = {
     "max_tokens": "length",
     "model_context_window_exceeded": "length",
     "pause_turn": "length",
+    "server_timeout": "length",
+    "compaction": "length",
     "refusal": "refusal",
 }
+_CACHED = {"cache_control": {"type": "ephemeral"}}
 _OUTPUT_KEYWORDS = {"$defs", "$ref", "type", "title", "description", "enum", "const", "anyOf"}
 _OUTPUT_KEYWORDS |= {"allOf", "properties", "required", "additionalProperties", "items"}
 
@@ -52,25 +59,43 @@ class Anthropic(Adapter):
             **({"x-api-key": key} if key else {}),
         }
 
+    def _may_force_calls(self) -> bool:
+        return super()._may_force_calls() and not self.options.get("thinking")
+
     def _body(self, request: ModelRequest) -> Json:
-        turns = groupby(request.messages, lambda message: message.role == "assistant")
+        messages = request.messages
+        if (self.options.get("thinking") or {}).get("type") == "enabled":
+            messages = _beginning_with_thought(messages)
+        blocks = [(message, list(_blocks(message))) for message in messages]
+        system = [{"type": "text", "text": request.instructions}] if request.instructions else []
+        if "cache_control" not in self.options:
+            # The next chat shares the first of these, and the next turn the second. What follows is
+            # worth writing only for a model that has begun to take steps of its own.
+            prompts = [each for message, each in blocks if message.role == "user"]
+            steps = [each for message, each in blocks[-1:] if message.role == "tool"]
+            is_own = any(m.role == "assistant" and m.provider for m in _last_turn(messages))
+            for cached in filter(None, [system, *prompts[-1:], *(steps if is_own else [])]):
+                cached[-1] = cached[-1] | _CACHED
+        turns = groupby(blocks, lambda each: each[0].role == "assistant")
         tools = [
             {"name": t.name, "description": t.description, "input_schema": portable(t.parameters)}
             for t in request.tools
         ]
         body: Json = {
             "model": self.name,
-            "system": request.instructions or None,
+            "system": system or None,
             "messages": [
                 {
                     "role": "assistant" if is_assistant else "user",
-                    "content": [block for message in turn for block in _blocks(message)],
+                    "content": [block for _, each in turn for block in each],
                 }
                 for is_assistant, turn in turns
             ],
             "tools": tools or None,
             "max_tokens": request.max_output_tokens
-            or self.options.get("max_tokens", _DEFAULT_MAX_TOKENS),
+            or self.options.get(
+                "max_tokens", REASONING_ROOM if self.reasons else _DEFAULT_MAX_TOKENS
+            ),
             "stream": True,
             "tool_choice": tool_choice(
                 request,
@@ -79,12 +104,28 @@ class Anthropic(Adapter):
                 output_tool={"type": "tool", "name": request.output_tool},
             ),
         }
-        if self.options.get("thinking") and request.output_tool:  # It cannot then be forced.
-            del body["tool_choice"]
+        config = present(effort=self.effort)
         if request.output_schema:
             schema = portable(request.output_schema, _for_output)
-            body["output_config"] = {"format": {"type": "json_schema", "schema": schema}}
-        return body
+            config["format"] = {"type": "json_schema", "schema": schema}
+        return body | {"output_config": config or None}
+
+
+def _last_turn(messages: Sequence[Message]) -> Sequence[Message]:
+    prompts = [n for n, message in enumerate(messages) if message.role == "user"]
+    return messages[prompts[-1] + 1 if prompts else 0 :]
+
+
+def _beginning_with_thought(messages: Sequence[Message]) -> list[Message]:
+    """With a thinking budget a turn must, so the results of any steps before that go in as text."""
+    turn = _last_turn(messages)
+    told = list(messages[: len(messages) - len(turn)])
+    for position, message in enumerate(turn):
+        if message.role == "tool":
+            told.append(UserMessage(text=f"{message.name} returned:\n{message.content}"))
+        elif message.role == "assistant" and message.parts[0].type == "reasoning":
+            return [*told, *turn[position:]]
+    return told
 
 
 def _for_output(schema: Schema) -> Schema:
@@ -130,6 +171,11 @@ class _MessagesReader(Reader):
         self._pieces: defaultdict[tuple[int, str], list[str]] = defaultdict(list)
         self._stop: str | None = None
         self._usage: Json = {}
+
+    def failure(self, event: Json) -> Any:
+        if (event.get("delta") or {}).get("stop_reason") == "schema_enforcement_failed":
+            return "schema_enforcement_failed"
+        return super().failure(event)
 
     def read(self, event: Json) -> Iterator[Delta]:
         match event.get("type"):

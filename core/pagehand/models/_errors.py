@@ -18,14 +18,42 @@ _ADVICE: dict[ErrorKind, str] = {
 
 # Statuses are unreliable: a bad key can be a 400, an empty account a 429, and anything a 200.
 _WORDS: dict[ErrorKind, str] = {
-    "request": r"input was flagged|'flagged_input'",  # First, as the error quotes that input.
     "overflow": r"context_length_exceeded|exceed_context_size|request_too_large|prompt is too long"
     r"|maximum (context|prompt) length|exceeds? (the )?(\w+ )?context|input token count.*exceeds"
     r"|reduce the length of the messages",
-    "quota": r"insufficient_quota|billing_(error|hard_limit)|credit balance|insufficient balance",
-    "key": r"api_key_invalid|invalid_api_key|authentication_error|incorrect api key",
+    "quota": r"insufficient_quota|billing_(error|hard_limit)|credit balance|insufficient balance"
+    r"|spend_limit_reached|reached your (specified )?(\w+ )?api usage limits",
+    "key": r"api_key_invalid|invalid_api_key|authentication_error|incorrect api key"
+    r"|permission_error|organization_on_hold|pup_limited_disabled",
     "rate": r"rate_limit|resource_exhausted",
 }
+# Tried first, since a filter's error may quote the chat.
+_FILTERED = (
+    r"content_filter|content filtering policy|policy_violation|bio_policy|'invalid_prompt'"
+    r"|input was flagged|'flagged_input'|content exists risk|data_inspection_failed"
+)
+# Causes that have a remedy of their own.
+_CAUSES: list[tuple[str, ErrorKind, str]] = [
+    (
+        r"tool_use_failed|json_validate_failed|output_parse_failed|schema_enforcement_failed"
+        r"|malformed_(function_call|response)|unexpected_tool_call",
+        "overload",
+        "says that the model wrote a malformed call or answer. Try again.",
+    ),
+    (
+        r"model_(not_found|decommissioned)|deploymentnotfound|no endpoints found for"
+        r"|'not_found_error'.*model:|model:.*'not_found_error'|models/\S+ is (not found|no longer)"
+        r"|model \S+ (has been (deprecated|retired|shut down)|not found)",
+        "request",
+        "does not have this model. It has been retired, or its name is wrong. Name a current one.",
+    ),
+    (
+        r"tools.*not supported.*v1/responses",
+        "request",
+        "gives this model tools only in the Responses format. Use OpenAIResponses.",
+    ),
+]
+_REFUSED = r"invalid_|not_found|_mismatch|missing_thought_signature|'code': '\w*image"
 _STATUSES: dict[int, ErrorKind] = {
     401: "key",
     402: "quota",
@@ -62,6 +90,10 @@ class ProviderError(ModelError):
         self.free = free
 
 
+class Filtered(ProviderError):
+    """A content filter's error, which an adapter turns into a refusal."""
+
+
 def provider_error(
     host: str, key: str, body: Any, status: int | None = None, retry_after: float | None = None
 ) -> ProviderError:
@@ -71,15 +103,21 @@ def provider_error(
     words = str({name: value for name, value in error.items() if name != "failed_generation"})
     codes = [status, error.get("status_code"), error.get("code")]
     code = next((code for code in codes if isinstance(code, int)), None)
-    kind = _kind(words[:4000].lower(), code)
+    lowered = words[:4000].lower()
+    if re.search(_FILTERED, lowered):
+        return Filtered("request", f"{host} filtered the request.")
+    kind = _kind(lowered, code)
+    causes = ((kind, advice) for pattern, kind, advice in _CAUSES if re.search(pattern, lowered))
+    kind, advice = next(causes, (kind, _ADVICE[kind]))
+    did_work = status in _GATEWAY_TIMEOUTS or (kind, status) == ("overload", 400)
     if delay := re.search(r"'retryDelay': '(\d{1,9})", words):
         retry_after = float(delay[1])
     turned_away = error.get("code") in _TURNED_AWAY or error.get("type") in _TURNED_AWAY
     return ProviderError(
         kind,
-        f"{host}{f' (HTTP {status})' if status else ''} {_ADVICE[kind]}",
-        quote=_without_key(str(error.get("message") or error.get("detail") or ""), key)[:400],
-        free=status not in _GATEWAY_TIMEOUTS if status else turned_away,
+        f"{host}{f' (HTTP {status})' if status else ''} {advice}",
+        quote=_without_key(str(error.get("message") or error.get("detail") or ""), key, kind)[:400],
+        free=not did_work if status else turned_away,
         retry_after=retry_after,
     )
 
@@ -116,13 +154,19 @@ def _kind(words: str, code: int | None) -> ErrorKind:
         if re.search(pattern, words) and not (kind == "rate" and code == 413):
             return kind
     if code is None:
-        return "request" if "invalid_" in words else "overload"
+        return "request" if re.search(_REFUSED, words) else "overload"
     return _STATUSES.get(code, "overload" if 500 <= code < 600 else "request")
 
 
-def _without_key(text: str, key: str) -> str:
-    """Providers quote a wrong key whole, or its two ends around a row of stars."""
-    pieces = [key[:8], key[-4:]] if len(key) >= 16 else [key] if key else []
-    return " ".join(
-        "[key]" if any(piece in word for piece in pieces) else word for word in text.split()
-    )
+def _without_key(text: str, key: str, kind: ErrorKind) -> str:
+    """Providers quote a wrong key whole, or its two ends around a row of stars.
+
+    A short key may be a word, such as "ollama". It goes only where it is what was refused.
+    """
+
+    def is_key(word: str) -> bool:
+        if len(key) < 16:
+            return kind == "key" and bool(re.search(rf"(?<!\w){re.escape(key)}(?!\w)", word))
+        return key[:8] in word or bool(re.search(rf"[*.…x-]{re.escape(key[-4:])}", word))
+
+    return " ".join("[key]" if key and is_key(word) else word for word in text.split())

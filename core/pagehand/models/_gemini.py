@@ -18,11 +18,17 @@ from ..session import (
     Tokens,
     ToolCall,
 )
-from ._adapter import UNSIGNED, Adapter, Json, kept, present, tool_choice
+from ._adapter import UNSIGNED, Adapter, Json, present, tool_choice
+from ._replay import kept
 from ._schema import Schema, portable
 from ._stream import Finish, Reader
 
-_REFUSALS = ("SAFETY", "RECITATION", "LANGUAGE", "BLOCKLIST", "PROHIBITED_CONTENT", "SPII")
+_REFUSALS = (
+    "SAFETY RECITATION LANGUAGE BLOCKLIST PROHIBITED_CONTENT SPII ESCALATION MODEL_ARMOR "
+    "IMAGE_SAFETY IMAGE_PROHIBITED_CONTENT IMAGE_RECITATION"
+)
+_FINISHES: dict[str, Finish] = {"STOP": "stop", "MAX_TOKENS": "length", "CONTINUATION": "length"}
+_FINISHES |= dict.fromkeys(_REFUSALS.split(), "refusal")
 
 
 class Gemini(Adapter):
@@ -44,7 +50,8 @@ class Gemini(Adapter):
         return {"x-goog-api-key": key} if key else {}
 
     def _body(self, request: ModelRequest) -> Json:
-        config = present(maxOutputTokens=request.max_output_tokens)
+        thinking = {"thinkingLevel": self.effort.upper()} if self.effort else None
+        config = present(maxOutputTokens=request.max_output_tokens, thinkingConfig=thinking)
         body: Json = {"contents": _contents(request.messages), "generationConfig": config}
         if request.instructions:
             body["systemInstruction"] = {"parts": [{"text": request.instructions}]}
@@ -139,8 +146,8 @@ class _GeminiReader(Reader):
     def failure(self, event: Json) -> Any:
         for candidate in event.get("candidates") or ():
             reason = candidate.get("finishReason") or "STOP"
-            if reason not in ("STOP", "MAX_TOKENS", "FINISH_REASON_UNSPECIFIED", *_REFUSALS):
-                return f"Generation stopped: {reason}."  # A malformed call, say: worth a retry.
+            if reason not in (*_FINISHES, "FINISH_REASON_UNSPECIFIED"):
+                return f"Generation stopped: {reason}."
         return super().failure(event)
 
     def read(self, event: Json) -> Iterator[Delta]:
@@ -148,13 +155,7 @@ class _GeminiReader(Reader):
         if (event.get("promptFeedback") or {}).get("blockReason"):
             self._finish = "refusal"
         for candidate in (event.get("candidates") or [])[:1]:
-            match candidate.get("finishReason"):
-                case "STOP":
-                    self._finish = "stop"
-                case "MAX_TOKENS":
-                    self._finish = "length"
-                case reason if reason in _REFUSALS:
-                    self._finish = "refusal"
+            self._finish = _FINISHES.get(candidate.get("finishReason") or "", self._finish)
             for part in (candidate.get("content") or {}).get("parts") or ():
                 self._parts.append(part)
                 if text := part.get("text"):

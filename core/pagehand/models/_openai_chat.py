@@ -16,12 +16,14 @@ from ..session import (
     Tokens,
     ToolCall,
 )
-from ._adapter import UNSIGNED, Adapter, Json, kept, present, tool_choice
+from ._adapter import UNSIGNED, Adapter, Json, present, tool_choice
+from ._replay import kept
 from ._schema import portable
 from ._stream import Finish, Reader, finished_arguments
 
 _DEEPSEEK = "api.deepseek.com"
 _GEMINI = "generativelanguage.googleapis.com"
+_OPENROUTER = "openrouter.ai"
 _MISTRAL = ("api.mistral.ai", "codestral.mistral.ai")
 
 
@@ -39,9 +41,12 @@ class OpenAIChat(Adapter):
     def _reader(self) -> Reader:
         return _ChatReader()
 
+    def _may_force_calls(self) -> bool:
+        return super()._may_force_calls() and self._host != _DEEPSEEK  # Not in its thinking mode.
+
     def _body(self, request: ModelRequest) -> Json:
         # OpenAI's reasoning models need the newer name, which other hosts refuse or ignore.
-        is_openai = self._host.endswith((".openai.com", ".azure.com"))
+        is_openai = self._is_azure or self._host.endswith(".openai.com")
         tools = [
             {
                 "type": "function",
@@ -67,8 +72,10 @@ class OpenAIChat(Adapter):
                 output_tool={"type": "function", "function": {"name": request.output_tool}},
             ),
         }
-        if self._host == _DEEPSEEK and request.output_tool:  # Its thinking mode cannot be forced.
-            del body["tool_choice"]
+        if self._host != _OPENROUTER:
+            body["reasoning_effort"] = self.effort
+        elif self.effort:
+            body["reasoning"] = {"effort": self.effort}
         if request.output_schema:
             schema = {"name": "output", "schema": portable(request.output_schema)}
             body["response_format"] = {"type": "json_schema", "json_schema": schema}
@@ -90,6 +97,11 @@ class OpenAIChat(Adapter):
                     # Mistral refuses a user's turn straight after a result.
                     sent.append({"role": "assistant", "content": "OK."})
                 sent.append({"role": "user", "content": message.content})
+        if self._host == _OPENROUTER and "claude" in self.name:  # The others cache unasked.
+            prompts = [each for each in sent if each["role"] == "user"]
+            for each in [*sent[: bool(request.instructions)], *prompts[-1:]]:
+                cached = {"type": "text", "cache_control": {"type": "ephemeral"}}
+                each["content"] = [{**cached, "text": each["content"]}]
         return sent
 
     def _assistant(self, message: AssistantMessage) -> Json:

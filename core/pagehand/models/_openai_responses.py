@@ -14,7 +14,9 @@ from ..session import (
     Tokens,
     ToolCall,
 )
-from ._adapter import Adapter, Json, kept, present, tool_choice
+from ._adapter import Adapter, Json, present, tool_choice
+from ._families import takes_cache_breakpoints
+from ._replay import kept
 from ._schema import portable
 from ._stream import Finish, Reader, finished_arguments
 
@@ -35,12 +37,18 @@ class OpenAIResponses(Adapter):
 
     def _body(self, request: ModelRequest) -> Json:
         items: list[Json] = []
+        # Its own breakpoint is at a request's end, which changes once the turn is over.
+        marks_prompts = self.base_url == self._vendor_url and takes_cache_breakpoints(self.name)
         for message in request.messages:
             if message.role == "assistant":
                 items += _items(message)
             elif message.role == "tool":
                 result = {"call_id": message.call_id, "output": message.content}
                 items.append({"type": "function_call_output", **result})
+            elif marks_prompts:
+                text = {"type": "input_text", "text": message.content}
+                content = [{**text, "prompt_cache_breakpoint": {"mode": "explicit"}}]
+                items.append({"role": "user", "content": content})
             else:
                 items.append({"role": "user", "content": message.content})
         tools = [
@@ -59,6 +67,7 @@ class OpenAIResponses(Adapter):
             "input": items,
             "tools": tools or None,
             "max_output_tokens": request.max_output_tokens,
+            "reasoning": {"effort": self.effort} if self.effort else None,
             "stream": True,
             "store": False,
             "include": ["reasoning.encrypted_content"],

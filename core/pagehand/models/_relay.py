@@ -96,7 +96,7 @@ def _body(request: ModelRequest) -> bytes:
         messages=tuple(request.messages),
     )
     # No model reads these, and they would count against the relay's limits.
-    unread: Any = {"sources": True, "parts": {"__all__": {"kind"}}}
+    unread: Any = {"sources": True, "rereadable": True, "parts": {"__all__": {"kind"}}}
     return relayed.model_dump_json(exclude={"messages": {"__all__": unread}}).encode()
 
 

@@ -1,6 +1,5 @@
 """Answers without a language model: search the site, and quote what was found."""
 
-import json
 import re
 from collections.abc import AsyncGenerator, Sequence
 from contextlib import aclosing, suppress
@@ -26,7 +25,7 @@ from ..session import (
     UserMessage,
 )
 from ..session._model import with_members
-from ..tools._site import READ_TOOL, SEARCH_TOOL, search_for, site_tools
+from ..tools._site import READ_TOOL, SEARCH_TOOL, call_for, search_for, site_tools
 
 NOTHING_FOUND = Text(
     kind="nothing_found", text="Nothing found on this site for that question. Try other words."
@@ -37,7 +36,6 @@ WEAK_MATCHES = Text(
 BY_MEANING = Text(kind="by_meaning", text="A search by meaning also found:\n\n")
 ASK_AWAY = Text(kind="ask_away", text="Ask a question about this site, and I will search it.")
 _PASSAGES_QUOTED = 3
-_ABOUT_THIS_PAGE = r"(?i)\W*(what('?s| is)( on)?|summari[sz]e|explain) this page( about)?\W*"
 
 Found = TypeVar("Found", Source, Hit)
 
@@ -108,11 +106,10 @@ def _response(*parts: Part) -> ModelResponse:
 
 
 def _call_for(asked: UserMessage, tools: set[str]) -> ToolCall:
-    if asked.page and READ_TOOL in tools and re.fullmatch(_ABOUT_THIS_PAGE, asked.text):
-        return ToolCall(name=READ_TOOL, arguments=json.dumps({"url": asked.page.url, "part": 1}))
-    if SEARCH_TOOL not in tools:
+    call = call_for(asked, may_read=READ_TOOL in tools)
+    if call.name not in tools:
         raise ModelError("request", "Search answers need site_tools() among the agent's tools.")
-    return ToolCall(name=SEARCH_TOOL, arguments=json.dumps({"query": asked.text}))
+    return call
 
 
 def _last_question(messages: Sequence[Message]) -> tuple[UserMessage, list[ToolResult]]:
@@ -159,4 +156,6 @@ def with_default_model(agent: Agent) -> Agent:
     models, names = with_members(agent.model, *agent.inference), agent.tools_by_name
     if SEARCH_TOOL in names or not any(isinstance(each, SearchAnswers) for each in models):
         return agent
-    return replace(agent, tools=[*agent.tools, *(t for t in site_tools() if t.name not in names)])
+    # A language model whose owner did not ask for these tools is not steered towards them.
+    tools = site_tools(search_first=isinstance(agent.model, SearchAnswers), guidance="")
+    return replace(agent, tools=[*agent.tools, *(each for each in tools if each.name not in names)])

@@ -69,6 +69,7 @@ class Exchange:
                 body=body,
                 stall=stall,
                 follow_redirects=False,  # The key and the chat go to this address alone.
+                lasting=True,
             ) as reply:
                 if reply.status != 200:
                     raise await self._refusal(reply)

@@ -5,6 +5,7 @@ from urllib.parse import urlsplit
 
 from .. import models
 from ..session import Model, ModelSpec
+from ._families import reasons
 
 _LOOPBACK = ("localhost", "127.0.0.1")
 _LOCAL_PORTS = (11434, 8080, 1234, 8000)  # Ollama, llama.cpp, LM Studio, vLLM
@@ -31,15 +32,16 @@ def visitor_origins(inference: Iterable[str | Model]) -> list[str]:
 def visitor_model(provider: str, model: str, key: str = "", base_url: str = "") -> Model:
     """Only a local server's address can be chosen, so a key can go nowhere but to its provider."""
     model = model.strip()
+    effort = "low" if reasons(model) else None
     match provider:
         case "openrouter":
-            return models.OpenAIChat(model, "https://openrouter.ai/api/v1", key)
+            return models.OpenAIChat(model, "https://openrouter.ai/api/v1", key, effort=effort)
         case "openai":
-            return models.OpenAIChat(model, api_key=key)
+            return models.OpenAIResponses(model, api_key=key, effort=effort)
         case "anthropic":
-            return models.Anthropic(model, api_key=key)
+            return models.Anthropic(model, api_key=key, effort=effort)
         case "gemini":
-            return models.Gemini(model, api_key=key)
+            return models.Gemini(model, api_key=key, effort=effort)
         case "local":
             url = urlsplit(base_url.strip() or "http://localhost:11434")
             if url.hostname not in _LOOPBACK:

@@ -23,7 +23,7 @@ def requests_left(run: Run, rules: RulesByRun) -> tuple[float, int | None]:
         if limits.requests is not None:
             # A child leaves its ancestor the request that it needs for a last answer.
             reserved = limits.answer_at_limit and owner is not run
-            left = limits.requests - owner.usage.requests - reserved
+            left = limits.requests - (owner.usage.requests - owner.interruptions) - reserved
             if left < tightest[0]:
                 tightest = (left, limits.requests)
     return tightest

@@ -65,10 +65,10 @@ def must_answer(run: Run, rules: RulesByRun) -> bool:
 
 def retry_delay(run: Run, rules: Rules, error: ModelError, *, text_shown: bool) -> float | None:
     """Seconds until a failed request is sent again, or None if it is not."""
+    if error.kind == "overflow":  # Any text was written from a prompt that the server had cut.
+        return None if run.shrunk else 0.0
     if text_shown:  # A second try would say it all again.
         return None
-    if error.kind == "overflow":
-        return None if run.shrunk else 0.0
     if error.kind in ("rate", "overload", "network") and run.retries < rules.limits.model_retries:
         delay = max(error.retry_after or 0.0, min(0.5 * 2**run.retries, _LONGEST_WAIT))
         return delay if delay <= _LONGEST_WAIT else None
@@ -136,16 +136,13 @@ def _judge(run: Run, reply: log.ResponseReceived, rules: Rules) -> log.Entry:
     """Accept or reject a response without calls."""
     if reply.finish != "stop":
         return log.RunEnded(run=run.id, failure=_UNUSABLE[reply.finish])
-    problem: str | None = None
-    if reply.message is None:
-        problem = "The response was empty. Answer the question."
-    elif rules.output_tool:
-        problem = f"Give the answer by calling {rules.output_tool}."
-    elif rules.check_output:
-        problem = rules.check_output(reply.message.text)
-    if reply.message and problem is None:
-        return log.RunEnded(run=run.id, output=reply.message.text)
-    assert problem is not None
+    problem = "The response was empty. Answer the question."
+    if reply.message:
+        output = rules.read_output(reply.message.text)
+        found = rules.check_output(output) if rules.check_output else rules.output_tool
+        if found is None:
+            return log.RunEnded(run=run.id, output=output)
+        problem = f"Give the answer by calling {rules.output_tool}." if rules.output_tool else found
     return _out_of_tries(run, rules, problem, 1) or log.AnswerRejected(
         run=run.id, correction=problem
     )
@@ -166,7 +163,7 @@ def _output_tool_ending(run: Run, rules: Rules) -> log.RunEnded | None:
     for call in run.calls:
         if call.result and call.request.name == rules.output_tool:
             if call.result.outcome == "ok":
-                return log.RunEnded(run=run.id, output=call.request.arguments)
+                return log.RunEnded(run=run.id, output=rules.read_output(call.request.arguments))
             problem = call.result.text
     return _out_of_tries(run, rules, problem, 0) if problem else None
 
@@ -180,13 +177,17 @@ def _screen(state: State, call: Call, rules: RulesByRun) -> list[log.Entry]:
     if call.interrupted:
         # Safe only if the tool said so when it started, and still does.
         recovery = call.recovery if tool and tool.recovery == call.recovery else "ask"
-        if recovery == "ask" or (recovery == "repeat" and call.starts >= _AUTOMATIC_STARTS):
+        is_suspect = call.starts >= _AUTOMATIC_STARTS and not (tool and tool.reading)
+        if recovery == "ask" or (recovery == "repeat" and is_suspect):
             return [question(state, call, call.arguments, None)]
     if name == own.output_tool:
-        problem = own.check_output(call.request.arguments) if own.check_output else None
+        output = own.read_output(call.request.arguments)
+        problem = own.check_output(output) if own.check_output else None
         return finish(call, "invalid_arguments" if problem else "ok", problem or "Accepted.")
     if not call.starts and (refusal := _repetition(call, own) or refuse_call(run, rules)):
-        return finish(call, "denied", refusal.message, refusal)
+        # A visitor can read a result, and can do nothing about a setting.
+        why = "The run has reached a limit." if refusal.limit else refusal.message
+        return finish(call, "denied", why, refusal)
     if tool is None:
         names = ", ".join(own.tools) or "none"
         return finish(call, "failed", f"There is no tool {name[:64]!r}. The tools are: {names}.")

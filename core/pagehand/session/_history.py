@@ -31,6 +31,11 @@ class History:
     def extend(self, messages: Iterable[Message]) -> None:
         for message in messages:
             if message.role == "user" and not message.note:
+                if self.turns:
+                    last_turn = slice(self.turns[-1] - len(self.messages), None)
+                    self.chars -= sum(map(size, self.context[last_turn]))
+                    self.context[last_turn] = map(_once_read, self.context[last_turn])
+                    self.chars += sum(map(size, self.context[last_turn]))
                 self.turns.append(len(self.messages))
             self.messages.append(message)
             self.context.append(message)
@@ -61,8 +66,16 @@ class History:
             if message.role == "tool" and position < cut.shorten_before:
                 text = clip(message.text, cut.shorten_to)
                 message = message.model_copy(update={"text": text, "sources": ()})
-            context.append(message)
+            context.append(_once_read(message) if position < self.turns[-1] else message)
         return context
+
+
+def _once_read(message: Message) -> Message:
+    if message.role == "tool" and message.rereadable:
+        return message.model_copy(
+            update={"text": "[Left out. Call again to reread.]", "sources": ()}
+        )
+    return message
 
 
 def note(text: str) -> AssistantMessage:

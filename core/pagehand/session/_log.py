@@ -13,6 +13,7 @@ from ._messages import (
     AssistantMessage,
     Frozen,
     Text,
+    ToolCall,
     ToolResult,
     Unicode,
     UserMessage,
@@ -68,13 +69,17 @@ class Event(Frozen):
 
 
 class RunStarted(Event):
-    """A run that `resumes` takes up the last one's prompt, from where that failed."""
+    """A run that `resumes` takes up the last one's prompt, from where that failed.
+
+    `opening` is a call that is made before the first request, as if the model had asked for it.
+    """
 
     type: Literal["run_started"] = "run_started"
     agent: str
     prompt: UserMessage
     parent_call: str | None = None
     resumes: bool = unless_default(False)
+    opening: ToolCall | None = unless_default(None)
 
 
 class RequestStarted(Event):

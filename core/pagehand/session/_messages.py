@@ -40,6 +40,8 @@ class Source(Frozen):
     excerpt: Unicode = ""
     weak: bool = False
     """It was the best that there is, but hardly answers."""
+    matched: tuple[Unicode, ...] = unless_default(())
+    """The excerpt's words that a search matched."""
 
 
 class Page(Frozen):
@@ -155,6 +157,8 @@ class ToolResult(Frozen):
     text: Unicode
     outcome: Outcome = "ok"
     sources: tuple[Source, ...] = ()
+    rereadable: bool = unless_default(False)
+    """The model can call for it again, so the requests of later turns leave it out."""
 
     @property
     def content(self) -> str:

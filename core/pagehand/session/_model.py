@@ -21,7 +21,7 @@ ErrorKind = Literal[
 
 
 class ModelError(Exception):
-    """A failed request. Visitors see the message, so it says what to do and holds no key."""
+    """A failed request. A visitor may see the message, so it says what to do and holds no key."""
 
     def __init__(self, kind: ErrorKind, message: str, *, retry_after: float | None = None) -> None:
         super().__init__(message)

@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, fields
 from typing import Literal
 
+from ._messages import ToolCall, UserMessage
 from ._usage import Price
 
 
@@ -53,7 +54,10 @@ class Compaction:
     window: int | None = None
     """Send only this many turns, the current one included."""
     results: int | None = None
-    """Leave out the tool results of all but this many turns."""
+    """Leave out the tool results of all but this many turns.
+
+    Without it, only what reading tools returned is left out, once its turn is over.
+    """
     tokens: int | None = 24_000
     """Above about this size, leave out old tool results and then old turns."""
     summary: bool = True
@@ -72,6 +76,7 @@ class ToolRule:
     approval: bool = False
     recovery: Recovery = "ask"
     timeout: float | None = None
+    reading: bool = False
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -84,5 +89,9 @@ class Rules:
     prices: Mapping[str, Price] = field(default_factory=dict)
     check_output: Callable[[str], str | None] | None = None
     """Given an answer as JSON text, what is wrong with it."""
+    read_output: Callable[[str], str] = str
+    """Given what a model wrote, the answer that it plainly meant."""
+    opening: Callable[[UserMessage], ToolCall | None] | None = None
+    """Given a prompt, the call to make before the first request."""
     output_tool: str | None = None
     """The tool whose arguments are the answer. Without one, the answer is the model's text."""

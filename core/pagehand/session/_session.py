@@ -6,7 +6,7 @@ Each input is checked before anything is recorded, so one that raises changes no
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import count, groupby
 
 from . import _decide as decide
 from . import _log as log
@@ -33,6 +33,8 @@ from ._usage import CHARS_PER_TOKEN, Usage, response_usage
 # Nine letters and digits: the one form of call id that every provider accepts.
 _CALL_ID = re.compile(r"c(\d{8})")
 _CALLS_PER_RESPONSE = 128
+_SOURCES_PER_RESULT = 200
+_EXCERPT_CHARS = 4_000
 
 
 class OutOfTurn(RuntimeError):
@@ -202,7 +204,8 @@ class Session:
         rules = self._rules[""]
         message = check_prompt(prompt, page, rules)
         self._rules = {"": rules}
-        self._record([log.RunStarted(agent=rules.agent, prompt=message)])
+        opening = self._opening(message, rules)
+        self._record([log.RunStarted(agent=rules.agent, prompt=message, opening=opening)])
 
     def retry(self) -> None:
         """Run the last prompt on from its saved results, after a run that gave no answer."""
@@ -234,9 +237,11 @@ class Session:
         self.replay(list(decide.abandon(earlier)))
         run = f"{call.run.id}/{call_id}.{len(call.children) + 1}"
         self._rules |= {each.id: rules for each in earlier} | {run: rules}
-        self._record(
-            [log.RunStarted(run=run, agent=rules.agent, prompt=message, parent_call=call_id)]
+        opening = self._opening(message, rules)
+        started = log.RunStarted(
+            run=run, agent=rules.agent, prompt=message, parent_call=call_id, opening=opening
         )
+        self._record([started])
         return run
 
     # Inputs: the model.
@@ -344,12 +349,15 @@ class Session:
         if call.interrupted and outcome != "ok":  # It did start once, so "not run" would be untrue.
             outcome, text = decide.cut_short(call, text)
         limit = min(self._rules[run.id].limits.result_chars for run in call.run.lineage())
+        rules, name = self._rules[call.run.id], call.request.name
+        was_read = outcome == "ok" and name in rules.tools and rules.tools[name].reading
         result = ToolResult(
             call_id=call_id,
-            name=call.request.name,
+            name=name,
             outcome=outcome,
             text=clip(text, limit),
-            sources=tuple(sources),
+            sources=tuple(map(_bounded, sources[:_SOURCES_PER_RESULT])),
+            rereadable=was_read and rules.compaction.results is None,
         )
         if outcome == "ok" and not call.running:
             self.start_tool(call_id)
@@ -420,13 +428,15 @@ class Session:
         """The parts, with ids of our own. An unfinished response keeps only its text."""
         if response.finish != "stop":
             return tuple(part for part in response.parts if part.type == "text")
-        number, parts = self._state.calls_made, []
-        for part in response.parts:
-            if part.type == "tool_call":
-                number += 1
-                part = part.model_copy(update={"call_id": f"c{number:08d}"})
-            parts.append(part)
-        return tuple(parts)
+        numbers = count(self._state.calls_made + 1)
+        return tuple(
+            _numbered(part, next(numbers)) if part.type == "tool_call" else part
+            for part in response.parts
+        )
+
+    def _opening(self, prompt: UserMessage, rules: Rules) -> ToolCall | None:
+        call = rules.opening(prompt) if rules.opening and rules.limits.tool_calls != 0 else None
+        return _numbered(call, self._state.calls_made + 1) if call else None
 
     def _requesting(self, run: str) -> Run:
         state = self._state.active.get(run)
@@ -461,13 +471,25 @@ class Session:
         return f"Next, {', '.join(steps) or 'hand in the response'}, or cancel the run."
 
 
+def _numbered(call: ToolCall, number: int) -> ToolCall:
+    return call.model_copy(update={"call_id": f"c{number:08d}"})
+
+
+def _bounded(source: Source) -> Source:
+    """It is stored twice, and sent to every tab."""
+    excerpt, title = source.excerpt[:_EXCERPT_CHARS], source.title[:_EXCERPT_CHARS]
+    return source.model_copy(update={"excerpt": excerpt, "title": title})
+
+
 def check_prompt(prompt: str, page: Page | None, rules: Rules) -> UserMessage:
     message = UserMessage(text=prompt, page=page)
     if not prompt.strip():
         raise ValueError("The prompt is empty. Type a question.")
     if len(message.content) > rules.limits.prompt_chars:
-        raise ValueError(
+        error = ValueError(
             f"The prompt has {len(message.content):,} characters and the limit is "
-            f"{rules.limits.prompt_chars:,}. Shorten it, or raise Limits(prompt_chars=...)."
+            f"{rules.limits.prompt_chars:,}. Shorten it."
         )
+        error.add_note("Limits(prompt_chars=...) sets it.")  # In a traceback, not in the widget.
+        raise error
     return message

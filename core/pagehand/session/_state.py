@@ -13,7 +13,7 @@ from pydantic_core import from_json
 
 from . import _log as log
 from ._history import History, note
-from ._messages import ToolCall, ToolResult, UserMessage
+from ._messages import AssistantMessage, ToolCall, ToolResult, UserMessage
 from ._model import Purpose
 from ._rules import Recovery
 from ._usage import Usage
@@ -73,6 +73,8 @@ class Run:
     """A response without calls, until it is accepted or rejected."""
     failed: log.RequestFailed | None = None
     retries: int = 0
+    interruptions: int = 0
+    """Requests, its children's too, that were lost with their host. No limit counts them."""
     must_shrink: bool = False
     """Whether the provider has refused this step for its size, and no compaction has followed."""
     shrunk: bool = False
@@ -132,6 +134,8 @@ class State:
             case "request_failed":
                 run.must_shrink |= entry.kind == "overflow" and run.requesting == "answer"
                 run.retries += entry.kind not in ("interrupted", "overflow")
+                for each in run.lineage():
+                    each.interruptions += entry.kind == "interrupted"
                 run.failed, run.requesting = entry, None
             case "answer_rejected":
                 self._close_turn(run, "[No answer.]")
@@ -193,6 +197,8 @@ class State:
         else:
             run.history.reopen()
         self.runs[run.id] = self.active[run.id] = run
+        if entry.opening:
+            self._add(run, AssistantMessage(parts=(entry.opening,)))
 
     def _receive(self, run: Run, entry: log.ResponseReceived) -> None:
         run.spend(entry.usage)
@@ -201,12 +207,15 @@ class State:
             return
         run.shrunk = False
         if entry.message:
-            run.history.extend([entry.message])
-            run.calls = [Call(call, call.arguments, run) for call in entry.message.calls]
-            self.open_calls.update({call.request.call_id: call for call in run.calls})
-            self.calls_made += len(run.calls)
+            self._add(run, entry.message)
         if not run.calls:
             run.reply = entry
+
+    def _add(self, run: Run, message: AssistantMessage) -> None:
+        run.history.extend([message])
+        run.calls = [Call(call, call.arguments, run) for call in message.calls]
+        self.open_calls.update({call.request.call_id: call for call in run.calls})
+        self.calls_made += len(run.calls)
 
     def _finish(self, run: Run, entry: log.ToolFinished) -> None:
         call = self.open_calls.pop(entry.result.call_id)

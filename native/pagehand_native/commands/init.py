@@ -20,8 +20,8 @@ from pagehand.tools import site_tools
 # answers, uncomment the lines below and set OPENAI_API_KEY where the relay runs. To try it out,
 # `pagehand serve` runs one; for the live site, run `pagehand relay` at the address given here.
 model = None
-# from pagehand.models import OpenAIChat, Relay
-# model = Relay("https://ask.example.org", upstream=OpenAIChat("gpt-5-mini"))
+# from pagehand.models import OpenAIResponses, Relay
+# model = Relay("https://ask.example.org", upstream=OpenAIResponses("{model}", effort="low"))
 
 
 @tool(repeatable=True)
@@ -33,7 +33,7 @@ def today() -> str:
 agent = Agent(
     name="helper",
     model=model,
-    instructions="Search this site, answer from what you find, and link to it.",
+    instructions="",  # What is particular to your site. site_tools() brings the general guidance.
     tools=[today, *site_tools()],
 )
 '''
@@ -44,9 +44,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
+    from pagehand.hosting import DEFAULT_MODELS
+
     try:
         with Path("agent.py").open("x", encoding="utf-8") as file:
-            file.write(STARTER)
+            file.write(STARTER.format(model=DEFAULT_MODELS["openai"]))
     except FileExistsError:
         raise UserError("agent.py exists already. Move it away to get a new starter.") from None
     print("Wrote agent.py. Next, with SITE the folder of your site's HTML:")

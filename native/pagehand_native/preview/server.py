@@ -72,7 +72,7 @@ class Preview:
         if self._relay:
             origin = str(request.base_url).rstrip("/")
             manifest |= {"relay": origin + _RELAY_PATH, "origins": [*manifest["origins"], origin]}
-        return JSONResponse(manifest, headers=_REVALIDATE)
+        return JSONResponse(manifest | {"preview": True}, headers=_REVALIDATE)
 
     async def _call_relay(self, scope: Scope, receive: Receive, send: Send) -> None:
         await (self._relay or Response(status_code=404))(scope, receive, send)

@@ -7,7 +7,8 @@ import re
 import time
 import traceback
 from collections.abc import Awaitable, Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -18,15 +19,18 @@ from starlette.responses import PlainTextResponse, Response
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from pagehand import Agent
-from pagehand.hosting import origin_of
+from pagehand.hosting import connections, origin_of
 from pagehand.session import ModelError, ModelResponse
 
-from ._admission import Admission, RelayLimits, Visitors, log
-from ._counters import open_state
+from ._admission import Admission, RelayLimits
+from ._counters import log, open_counters
+from ._meter import metered
 from ._refusal import Refusal
 from ._reply import Reply
-from ._upstream import RelayedAgents, metered, most_tokens, refusal_for
+from ._upstream import RelayedAgents, refusal_for
+from ._visitors import Visitors
 
+UPLOAD_SECONDS = 30
 Check = Callable[[Request], bool | Awaitable[bool]]
 
 
@@ -55,10 +59,8 @@ def create_app(
             "time, with no wildcard, and an international name in its xn-- form."
         )
     declared, visitors = RelayedAgents(agent), Visitors(trusted_proxies)
-    if not state:
-        site = hashlib.sha256(" ".join(allowed).encode()).hexdigest()[:12]
-        state = user_state_path("pagehand") / f"relay-{site}.sqlite3"
-    admission = Admission(agent.name, limits, open_state(state))
+    counters = open_counters(state or _default_state(declared.urls, allowed))
+    admission = Admission(agent.name, limits, counters)
     return CORSMiddleware(
         _App(declared, allowed, visitors, admission, check),
         allow_origins=allowed,
@@ -68,6 +70,20 @@ def create_app(
     )
 
 
+def _default_state(urls: Iterable[str], origins: list[str]) -> Path:
+    """A file for each relay's address. Version 0.1.0 named it after the origins."""
+    new, old = (
+        user_state_path("pagehand")
+        / f"relay-{hashlib.sha256(name.encode()).hexdigest()[:12]}.sqlite3"
+        for name in (f"at {min(urls)}", " ".join(origins))
+    )
+    for file in (
+        [] if new.exists() else old.parent.glob(f"{old.name}*")
+    ):  # With its write-ahead log.
+        file.rename(file.with_name(file.name.replace(old.name, new.name)))
+    return new
+
+
 @dataclass(frozen=True)
 class _App:
     declared: RelayedAgents
@@ -75,6 +91,7 @@ class _App:
     visitors: Visitors
     admission: Admission
     check: Check | None
+    connections: dict[str, list[Any]] = field(default_factory=dict)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
@@ -119,18 +136,19 @@ class _App:
             message = "The relay does not serve this origin. Its owner can add it with --origin."
             raise Refusal(403, "key", message)
         visitor, limits = self.visitors.identify(request), self.admission.limits
+        async with asyncio.timeout(min(limits.seconds, UPLOAD_SECONDS)):  # It holds no slot yet.
+            body = await _read(request, limits.body_bytes)
         async with self.admission.stream_for(visitor), asyncio.timeout(limits.seconds):
             await self._run_check(request)
-            body = await _read(request, limits.body_bytes)
             model, asked = await self.declared.resolve(body)
-            tokens = most_tokens(asked, body)
-            events = metered(model, asked, lambda: self.admission.reserve(visitor, tokens))
-            return await reply.forward(events)
+            connections.set(self.connections)
+            allowance = partial(self.admission.tokens_for, visitor)
+            return await reply.forward(metered(model, asked, allowance))
 
     async def _run_check(self, request: Request) -> None:
         if self.check is None:
             return
-        # Without the body, which is not yet bounded. In a thread, where it may block.
+        # In a thread, where it may block.
         verdict = await asyncio.to_thread(self.check, Request(request.scope))
         if (await verdict if inspect.isawaitable(verdict) else verdict) is not True:
             raise Refusal(403, "key", "This site did not let you in. Sign in or reload the page.")
@@ -155,4 +173,4 @@ def _as_refusal(error: Exception) -> Refusal:
         return Refusal(504, "network", "The reply took longer than this site's relay allows.")
     # Where it happened, but not its text, which may quote a chat.
     log.error("%s in\n%s", type(error).__name__, "".join(traceback.format_tb(error.__traceback__)))
-    return Refusal(500, "overload", "This site's relay failed. Its owner can see why in its log.")
+    return Refusal(500, "overload", "This site's relay failed. Try again later.")

@@ -1,16 +1,17 @@
-"""Counters that cannot pass a cap, in a file for one machine or in Redis for several."""
+"""Counters that cannot pass a cap, in a file for one machine or in Redis for several.
+
+Beside its total, a counter has holds: amounts that count against the cap until they are released
+or run out. So nothing that a killed process held stays held.
+"""
 
 import logging
 import sqlite3
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Protocol
 
-from limits.aio.storage import MemoryStorage, RedisStorage
-from limits.aio.strategies import FixedWindowRateLimiter
 from redis import RedisError
 from redis.asyncio import BlockingConnectionPool, Redis
 
@@ -19,34 +20,30 @@ from ._refusal import Refusal
 log = logging.getLogger("pagehand.relay")
 
 _REDIS_SECONDS = 5
+_PREFIX = "pagehand-relay:v1:"
 
 
 class Counters(Protocol):
-    async def add(self, key: str, amount: int, seconds: int, cap: int | None = None) -> bool:
-        """Add atomically, unless the sum would pass `cap`. An idle counter ends after `seconds`."""
+    async def add(self, key: str, amount: int, seconds: float) -> int:
+        """Returns the total. An idle counter ends after `seconds`."""
+        ...
+
+    async def hold(self, key: str, id: str, amount: int, seconds: float, cap: int = 0) -> bool:
+        """Set a hold atomically, unless the total and all holds would pass a `cap`. 0 ends it."""
+        ...
+
+    async def first(self, key: str, text: str) -> str:
+        """The text that this key was first given."""
         ...
 
 
-@dataclass(frozen=True)
-class SharedCounters:
-    requests: FixedWindowRateLimiter
-    streams: Counters
-    tokens: Counters
-
-
-def open_state(location: str | Path) -> SharedCounters:
+def open_counters(location: str | Path) -> Counters:
     if "://" not in str(location):
-        # Open streams end with the process, so only tokens go in the file.
-        requests = FixedWindowRateLimiter(MemoryStorage())
-        return SharedCounters(requests, _SQLiteCounters(":memory:"), _SQLiteCounters(location))
-    url = str(location)
+        return _SQLiteCounters(location)
     pool = BlockingConnectionPool.from_url(
-        url, timeout=_REDIS_SECONDS, socket_timeout=_REDIS_SECONDS
+        str(location), timeout=_REDIS_SECONDS, socket_timeout=_REDIS_SECONDS, decode_responses=True
     )
-    options: dict[str, Any] = {"implementation": "redispy", "connection_pool": pool}
-    storage = RedisStorage(f"async+{url}", **options)
-    counters = _RedisCounters(Redis(connection_pool=pool))
-    return SharedCounters(FixedWindowRateLimiter(storage), counters, counters)
+    return _RedisCounters(Redis(connection_pool=pool))
 
 
 @contextmanager
@@ -72,6 +69,9 @@ class _SQLiteCounters:
                 PRAGMA synchronous = NORMAL;
                 CREATE TABLE IF NOT EXISTS counters_v1 (key TEXT PRIMARY KEY, total, expires);
                 CREATE INDEX IF NOT EXISTS by_expiry ON counters_v1 (expires);
+                CREATE TABLE IF NOT EXISTS holds_v1 (key, id, amount, expires, UNIQUE (key, id));
+                CREATE INDEX IF NOT EXISTS holds_by_expiry ON holds_v1 (expires);
+                CREATE TABLE IF NOT EXISTS firsts_v1 (key TEXT PRIMARY KEY, text);
             """)
         except (OSError, sqlite3.Error) as error:
             raise ValueError(
@@ -79,30 +79,83 @@ class _SQLiteCounters:
                 "Name another file, or a redis:// address, as its state."
             ) from error
 
-    async def add(self, key: str, amount: int, seconds: int, cap: int | None = None) -> bool:
-        now = time.time()
+    async def add(self, key: str, amount: int, seconds: float) -> int:
+        with self._writing() as database:
+            total = max(0, self._sum("total", "counters_v1", key) + amount)
+            row = (key, total, time.time() + seconds)
+            database.execute("REPLACE INTO counters_v1 VALUES (?, ?, ?)", row)
+            return total
+
+    async def hold(self, key: str, id: str, amount: int, seconds: float, cap: int = 0) -> bool:
+        with self._writing() as database:
+            database.execute("DELETE FROM holds_v1 WHERE key = ? AND id = ?", (key, id))
+            if cap:
+                taken = self._sum("total", "counters_v1", key) + self._sum(
+                    "amount", "holds_v1", key
+                )
+                if taken + amount > cap:
+                    return False
+            if amount:
+                row = (key, id, amount, time.time() + seconds)
+                database.execute("INSERT INTO holds_v1 VALUES (?, ?, ?, ?)", row)
+            return True
+
+    async def first(self, key: str, text: str) -> str:
+        with self._database as database:
+            database.execute("INSERT OR IGNORE INTO firsts_v1 VALUES (?, ?)", (key, text))
+            row = database.execute("SELECT text FROM firsts_v1 WHERE key = ?", (key,)).fetchone()
+            return str(row[0])
+
+    @contextmanager
+    def _writing(self) -> Iterator[sqlite3.Connection]:
         with self._database as database:
             # Writing first takes the file's lock, which keeps other processes out until the commit.
-            database.execute("DELETE FROM counters_v1 WHERE expires < ?", (now,))
-            row = database.execute("SELECT total FROM counters_v1 WHERE key = ?", (key,)).fetchone()
-            total = max(0, (row[0] if row else 0) + amount)
-            if cap is not None and total > cap:
-                return False
-            database.execute(
-                "REPLACE INTO counters_v1 VALUES (?, ?, ?)", (key, total, now + seconds)
-            )
-            return True
+            for table in ("counters_v1", "holds_v1"):
+                database.execute(f"DELETE FROM {table} WHERE expires < ?", (time.time(),))
+            yield database
+
+    def _sum(self, column: str, table: str, key: str) -> int:
+        query = f"SELECT total({column}) FROM {table} WHERE key = ?"
+        return int(self._database.execute(query, (key,)).fetchone()[0])
 
 
 class _RedisCounters:
     def __init__(self, redis: Redis) -> None:
+        self._redis = redis
         self._add = redis.register_script("""
             local total = math.max(0, (redis.call("GET", KEYS[1]) or 0) + ARGV[1])
-            if ARGV[3] and total > tonumber(ARGV[3]) then return 0 end
-            redis.call("SET", KEYS[1], total, "EX", ARGV[2])
+            redis.call("SET", KEYS[1], total, "PX", ARGV[2])
+            return total
+        """)
+        self._hold = redis.register_script("""
+            local id, amount, span, cap = ARGV[1], ARGV[2] + 0, ARGV[3] + 0, ARGV[4] + 0
+            local clock = redis.call("TIME")
+            local now = clock[1] * 1000 + math.floor(clock[2] / 1000)
+            redis.call("HDEL", KEYS[2], id)
+            if cap > 0 then
+                local taken = (redis.call("GET", KEYS[1]) or 0) + 0
+                local holds = redis.call("HGETALL", KEYS[2])
+                for i = 1, #holds, 2 do
+                    local held, ends = string.match(holds[i + 1], "(%d+) (%d+)")
+                    if ends + 0 < now then redis.call("HDEL", KEYS[2], holds[i])
+                    else taken = taken + held end
+                end
+                if taken + amount > cap then return 0 end
+            end
+            if amount > 0 then
+                redis.call("HSET", KEYS[2], id, string.format("%d %d", amount, now + span))
+                redis.call("PEXPIRE", KEYS[2], span)
+            end
             return 1
         """)
 
-    async def add(self, key: str, amount: int, seconds: int, cap: int | None = None) -> bool:
-        arguments = [amount, seconds] if cap is None else [amount, seconds, cap]
-        return bool(await self._add([f"pagehand-relay:v1:{key}"], arguments))
+    async def add(self, key: str, amount: int, seconds: float) -> int:
+        return int(await self._add([_PREFIX + key], [amount, int(seconds * 1000)]))
+
+    async def hold(self, key: str, id: str, amount: int, seconds: float, cap: int = 0) -> bool:
+        keys = [_PREFIX + key, f"{_PREFIX}holds:{key}"]
+        return bool(await self._hold(keys, [id, amount, int(seconds * 1000), cap]))
+
+    async def first(self, key: str, text: str) -> str:
+        await self._redis.set(_PREFIX + key, text, nx=True)
+        return str(await self._redis.get(_PREFIX + key))

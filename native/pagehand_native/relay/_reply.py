@@ -2,9 +2,9 @@
 
 import asyncio
 import math
-from contextlib import aclosing
+from contextlib import aclosing, suppress
 
-from starlette.requests import ClientDisconnect, Request
+from starlette.requests import Request
 from starlette.responses import Response
 from starlette.types import Send
 
@@ -14,6 +14,11 @@ from pagehand.session import ModelError, ModelResponse
 from ._refusal import Refusal
 
 KEEP_ALIVE_SECONDS = 15
+_HEADERS = (
+    (b"content-type", b"text/event-stream"),
+    (b"cache-control", b"no-store, no-transform"),
+    (b"x-accel-buffering", b"no"),  # nginx would hold the deltas back.
+)
 
 
 class Reply:
@@ -25,31 +30,39 @@ class Reply:
         self._started = False
 
     async def forward(self, events: Stream) -> ModelResponse:
-        """Send the deltas and return the response. If the visitor leaves, abort the upstream."""
-        deltas = asyncio.create_task(self._send_deltas(events))
-        leaving = asyncio.ensure_future(self._request.receive())  # All that can follow the body.
-        try:
-            while True:
-                await asyncio.wait(
-                    (deltas, leaving), timeout=KEEP_ALIVE_SECONDS, return_when="FIRST_COMPLETED"
-                )
-                if deltas.done():
-                    return deltas.result()
-                if leaving.done():
-                    raise ClientDisconnect
-                await self._write(":\n\n")  # Proxies and pages give up on silence.
-        finally:
-            deltas.cancel()
-            leaving.cancel()
-            await asyncio.gather(deltas, leaving, return_exceptions=True)
+        """Send the deltas and return the response.
 
-    async def _send_deltas(self, events: Stream) -> ModelResponse:
-        async with aclosing(events):
-            async for event in events:
-                if event.type == "response":
-                    return event
-                await self.send_event(event.model_dump_json())
-        raise ModelError("response", "The model's stream ended without a response.")
+        The upstream is read to its end, whether or not the visitor still listens: only there does
+        a provider say what it bills.
+        """
+        unsent: asyncio.Queue[str | None] = asyncio.Queue()
+        sending = asyncio.create_task(self._send_all(unsent))
+        try:
+            response = None
+            async with aclosing(events):
+                async for event in events:
+                    if event.type == "response":
+                        response = event
+                    else:
+                        unsent.put_nowait(f"data: {event.model_dump_json()}\n\n")
+        finally:
+            unsent.put_nowait(None)
+            with suppress(TimeoutError):
+                await asyncio.wait_for(sending, KEEP_ALIVE_SECONDS + 1)
+        if response is None:
+            raise ModelError("response", "The model's stream ended without a response.")
+        return response
+
+    async def _send_all(self, unsent: asyncio.Queue[str | None]) -> None:
+        while True:
+            try:
+                async with asyncio.timeout(KEEP_ALIVE_SECONDS):
+                    text = await unsent.get()
+            except TimeoutError:
+                text = ":\n\n"  # Proxies and pages give up on silence.
+            if text is None:
+                return
+            await self._write(text)
 
     async def refuse(self, refusal: Refusal) -> None:
         text, wait = refusal.failure.model_dump_json(), refusal.failure.retry_after
@@ -64,14 +77,12 @@ class Reply:
         await self._write(f"data: {data}\n\n", last=last)
 
     async def _write(self, text: str, *, last: bool = False) -> None:
-        if not self._started:
-            self._started = True
-            headers = [
-                (b"content-type", b"text/event-stream"),
-                (b"cache-control", b"no-store, no-transform"),
-                (b"x-accel-buffering", b"no"),  # nginx would hold the deltas back.
-            ]
-            await self._send({"type": "http.response.start", "status": 200, "headers": headers})
-        await self._send(
-            {"type": "http.response.body", "body": text.encode(), "more_body": not last}
-        )
+        with suppress(OSError):  # Some servers raise it once the visitor has left.
+            if not self._started:
+                self._started = True
+                await self._send(
+                    {"type": "http.response.start", "status": 200, "headers": [*_HEADERS]}
+                )
+            await self._send(
+                {"type": "http.response.body", "body": text.encode(), "more_body": not last}
+            )

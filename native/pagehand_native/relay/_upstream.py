@@ -1,8 +1,6 @@
-"""From what a page asked for to the upstream's events, with all else taken from the agent file."""
+"""From what a page asked for to a model's request, with all else taken from the agent file."""
 
-import json
-from collections.abc import Awaitable, Callable, Sequence
-from contextlib import aclosing
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -10,27 +8,27 @@ from pydantic import ValidationError
 
 from pagehand import Agent
 from pagehand.hosting import (
+    DEFAULT_MODELS,
     Adapter,
-    ProviderError,
     RelayRequest,
-    Stream,
     check_history,
+    clip,
     relays_in,
+    size,
     with_members,
 )
-from pagehand.models import Fallback
-from pagehand.session import ErrorKind, Model, ModelError, ModelRequest
+from pagehand.session import ErrorKind, Message, Model, ModelError, ModelRequest
 
-from ._admission import Reservation, log
+from ._counters import log
 from ._refusal import Refusal
 
-OUTPUT_TOKENS = 4096  # For an agent whose Limits name no output_tokens.
-_FRAMING_TOKENS = 1024  # Providers add a preamble of their own, above all to explain tools.
+_NOTE_CHARS = 8_000  # What a session adds to a history by itself: a summary, and corrections.
+_CHARS_PER_TOKEN = 4
 
 # A provider's own words can name the owner's account, and its advice is not for visitors.
-_NOT_SET_UP = "This site's model is not set up properly. Its owner can see why in the relay's log."
+_NOT_SET_UP = "This site's model is not available."
 _FOR_VISITORS: dict[ErrorKind, str] = {
-    "quota": "This site's model is out of credit. Its owner has to add some.",
+    "quota": "This site's allowance for its model is used up.",
     "rate": "This site's model is busy. Wait a moment and try again.",
     "overflow": "This conversation is too long for the model. Start a new chat.",
     "overload": "This site's model is overloaded or failing. Try again soon.",
@@ -42,12 +40,14 @@ class RelayedAgents:
     """The agents of a file that use a relay, each with its upstream."""
 
     def __init__(self, root: Agent[Any]) -> None:
-        self._agents: dict[str, tuple[Agent[Any], Model, int]] = {}
+        self._agents: dict[str, tuple[Agent[Any], Model, int | None]] = {}
+        self._has_warned = False
+        self.urls: set[str] = set()
         self._declare(root, [root.model, *root.inference], [])
         if not self._agents:
             raise ValueError(
                 "No agent uses a relay. Give one a model such as "
-                'Relay("https://ask.example.org", upstream=OpenAIChat("gpt-5-mini")).'
+                f'Relay("https://ask.example.org", OpenAIResponses("{DEFAULT_MODELS["openai"]}")).'
             )
 
     def _declare(
@@ -57,6 +57,7 @@ class RelayedAgents:
         if agent.limits.output_tokens:
             caps = [*caps, agent.limits.output_tokens]
         upstreams = [relay.upstream for relay in relays_in(*models)]
+        self.urls |= {relay.destination for relay in relays_in(*models)}
         if len(distinct := {id(model): model for model in upstreams if model}) > 1:
             raise ValueError(
                 f"The relay cannot choose among the upstreams of agent {agent.name!r}. "
@@ -64,7 +65,7 @@ class RelayedAgents:
             )
         for upstream in distinct.values():
             _warn_of_missing_keys(upstream)
-            self._agents.setdefault(agent.name, (agent, upstream, min(caps, default=OUTPUT_TOKENS)))
+            self._agents.setdefault(agent.name, (agent, upstream, min(caps, default=None)))
         for child in (*agent.children, *(tool.agent for tool in agent.tools if tool.agent)):
             self._declare(child, [child.model] if child.model else models, caps)
 
@@ -78,16 +79,51 @@ class RelayedAgents:
                 "upstream=...), list it in its parent's tools or children, and restart the relay.",
             )
         agent, upstream, cap = self._agents[asked.agent]
+        # A page that was built before a tool was removed still asks for it.
+        tools = [name for name in asked.tools if name in agent.tools_by_name]
+        if {*asked.tools} - {*tools, agent.rules.output_tool} and not self._has_warned:
+            self._has_warned = True
+            log.warning(
+                "A page offers a tool that the agent file lacks, so the model does not get it. "
+                "A page's tool is declared with page_tool(), an MCP server's with mcp_tools()."
+            )
         try:
             check_history(asked.messages)
-            request = await agent.request(
-                asked.messages, purpose=asked.purpose, tools=asked.tools, final=asked.final
-            )
         except ValueError as error:
-            hint = " A page's tool is declared with page_tool(), an MCP server's with mcp_tools()."
-            undeclared = not agent.tools_by_name.keys() >= set(asked.tools)
-            raise Refusal(400, "request", f"{error}{hint if undeclared else ''}") from None
+            raise Refusal(400, "request", str(error)) from None
+        request = await agent.request(
+            _within_limits(asked, agent), asked.purpose, tools, asked.final
+        )
         return upstream, replace(request, max_output_tokens=cap)
+
+
+def _within_limits(asked: RelayRequest, agent: Agent[Any]) -> list[Message]:
+    """What the agent's own session would have sent. A page is not trusted to have one."""
+    limits, policy = agent.limits, agent.compaction
+    room = (policy.tokens * _CHARS_PER_TOKEN + _NOTE_CHARS) if policy.tokens else float("inf")
+    messages = [
+        each.model_copy(update={"text": clip(each.text, limits.result_chars)})
+        if each.role == "tool" and len(each.text) > limits.result_chars + 100
+        else each
+        for each in asked.messages
+    ]
+    prompts = [
+        (n, each) for n, each in enumerate(messages) if each.role == "user" and not each.note
+    ]
+    if not prompts or (asked.purpose == "summary" and len(messages) > 1):
+        raise Refusal(400, "request", "The request has no question, or more than one to summarise.")
+    start, prompt = prompts[-1]
+    if asked.purpose == "summary":
+        return [
+            prompt.model_copy(update={"text": prompt.text[-int(min(room, 1e9)) :], "page": None})
+        ]
+    if len(prompt.content) > limits.prompt_chars:
+        raise Refusal(400, "request", f"A question may have {limits.prompt_chars:,} characters.")
+    # All but this turn's prompt and steps.
+    history = [*messages[:start], *(m for m in messages[start + 1 :] if m.role == "user")]
+    if sum(map(size, history)) > room or len(prompts) > (policy.window or len(prompts)):
+        raise Refusal(413, "overflow", _FOR_VISITORS["overflow"])
+    return messages
 
 
 def _warn_of_missing_keys(model: Model) -> None:
@@ -112,46 +148,6 @@ def _parse(body: bytes) -> RelayRequest:
         "purpose, tool names and messages: declare all else in the agent file. "
         "Build the site and run the relay with the same version of Pagehand.",
     )
-
-
-def most_tokens(request: ModelRequest, body: bytes) -> int:
-    """A bound that needs no tokenizer: a token stands for at least one byte."""
-    tools = [(tool.name, tool.description, tool.parameters) for tool in request.tools]
-    definition = [request.instructions, request.output_schema, *tools]
-    prompt = len(body) + len(json.dumps(definition)) + _FRAMING_TOKENS
-    return prompt + (request.max_output_tokens or 0)
-
-
-def metered(
-    model: Model, request: ModelRequest, reserve: Callable[[], Awaitable[Reservation]]
-) -> Stream:
-    """Each model that is tried can bill, so each attempt gets a reservation of its own."""
-    if isinstance(model, Fallback):
-        return model.in_turn(lambda choice: metered(choice, request, reserve))
-    return _attempt(model, request, reserve)
-
-
-async def _attempt(
-    model: Model, request: ModelRequest, reserve: Callable[[], Awaitable[Reservation]]
-) -> Stream:
-    reservation = await reserve()
-    used, begun = reservation.tokens, False
-    try:
-        async with aclosing(model.stream(request)) as events:
-            async for event in events:
-                if event.type == "response" and event.tokens and not event.tokens.estimated:
-                    used = event.tokens.input + event.tokens.output
-                begun = True
-                yield event
-    except ModelError as error:
-        log.warning(
-            "upstream: %s", error.summary if isinstance(error, ProviderError) else error.kind
-        )
-        if isinstance(error, ProviderError) and error.free and not begun:
-            used = 0
-        raise
-    finally:
-        await reservation.settle(used)
 
 
 def refusal_for(error: ModelError) -> Refusal:

@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from pagehand.hosting import DEFAULT_MODELS
 from pagehand_native.assets import asset
 from pagehand_native.errors import UserError
 from pagehand_native.index import BuiltIndex, Stated, build_index, describe
@@ -196,7 +197,9 @@ def _pack_agent(agent_file: Path | None, runtime: dict[str, Any], out: Path) -> 
         },
         "requirements": list(requirements),
         "origins": facts.origins,
+        "model": facts.model,
         "inference": facts.inference,
+        "suggested": DEFAULT_MODELS,
         "localModels": local,
     }
 

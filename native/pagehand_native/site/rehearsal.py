@@ -42,6 +42,7 @@ class AgentFacts:
     """What a build needs to know of the agent."""
 
     name: str
+    model: dict[str, str]
     origins: list[str]
     inference: list[str | dict[str, str]]
     relayed: bool
@@ -100,6 +101,7 @@ def _facts(agent_file: str) -> AgentFacts:
     hosted = with_default_model(agent)
     return AgentFacts(
         name=agent.name,
+        model=ModelSpec.of(hosted.model).label.model_dump() if hosted.model else {},
         origins=sorted({*agent.reachable_origins(), *visitor_origins(agent.inference)}),
         inference=[
             each if isinstance(each, str) else ModelSpec.of(each).label.model_dump()

@@ -18,17 +18,29 @@ def test_the_transcript_shows_without_python_and_each_site_has_its_own(rig):
 
 
 @in_every_engine
-def test_a_cut_off_request_is_sent_again_and_a_finished_tool_is_not(rig):
+def test_an_answer_goes_on_across_pages_and_nothing_is_done_twice(rig):
     gate = Gate()
-    rig.model.script(Call("order", {"name": "a"}), ["Ord", gate], "Ordered.", "Next.")
+    rig.model.script(Call("order", {"name": "a"}), ["Ord", gate, "ered."], "Next.")
     tab = rig.tab()
     tab.call("send", "Order")
     tab.call("send", "Queued")
     tab.until("state.draft?.text === 'Ord' && state.pending[0]?.saved")
     tab.go("b.html")
-    assert tab.page.evaluate("wasUnfinished")
+    assert tab.page.evaluate("wasUnfinished") and tab.state["draft"]["text"] == "Ord"
+    gate.set()
     assert lines(tab.at_rest()) == ["Order", "order:ok", "Ordered.", "Queued", "Next."]
-    assert (rig.effects.counts, len(rig.model.requests)) == ({"a": 1}, 4)
+    assert (rig.effects.counts, len(rig.model.requests)) == ({"a": 1}, 3)
+
+
+def test_with_no_service_worker_it_is_asked_again_and_the_text_stays_until_replaced(rig):
+    rig.model.script(["Once upon", Gate()], ["A", later := Gate(), " tale is told."])
+    tab = rig.tab("delete Navigator.prototype.serviceWorker;")
+    tab.call("send", "Tell")
+    tab.until("state.draft?.text === 'Once upon'")
+    tab.go("b.html")
+    assert tab.until("chat.chat.draft?.text === 'A'")["draft"]["text"] == "Once upon"
+    later.set()
+    assert lines(tab.at_rest()) == ["Tell", "A tale is told."]
 
 
 def test_a_prompt_sent_while_python_loads_outlasts_a_navigation(rig):

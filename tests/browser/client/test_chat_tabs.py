@@ -26,13 +26,14 @@ def test_a_tab_follows_live_without_python_and_its_commands_reach_the_writer(rig
 
 @in_every_engine
 def test_a_follower_takes_over_when_the_writer_closes(rig):
-    rig.model.script(Call("order", {"name": "a"}), ["Ord", Gate()], "Ordered.")
+    rig.model.script(Call("order", {"name": "a"}), ["Ord", gate := Gate(), "ered."])
     writer = rig.tab()
     writer.call("send", "Order")
     writer.until("state.draft")
     follower = rig.tab()
     follower.until("state.draft")
     writer.page.close()
+    gate.set()
     assert lines(follower.at_rest()) == ["Order", "order:ok", "Ordered."]
     assert rig.effects.counts == {"a": 1}
 
@@ -75,12 +76,13 @@ def test_a_hidden_tab_at_a_question_lets_the_answering_tab_be_the_writer(rig):
 
 
 def test_a_frozen_writer_hands_over_and_catches_up_later(rig):
-    rig.model.script(["Once", Gate()], "Twice.")
+    rig.model.script(["Tw", gate := Gate(), "ice."])
     writer = rig.tab()
     writer.call("send", "Tell")
     writer.until("state.draft")
     follower = rig.tab()
     writer.page.evaluate("document.dispatchEvent(new Event('freeze'))")
+    gate.set()
     assert lines(follower.at_rest()) == ["Tell", "Twice."]
     writer.page.evaluate("document.dispatchEvent(new Event('resume'))")
     assert lines(writer.until("state.loaded && !state.busy")) == ["Tell", "Twice."]

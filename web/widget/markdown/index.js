@@ -77,6 +77,13 @@ class Markdown extends Directive {
   }
 }
 
+/** For a short text that is whole. @param {string} text @param {Context} context */
+export function drawnWhole(text, context) {
+  const { settled, open } = new BlockReader().step(text);
+  const nodes = [...settled, ...open].map((token) => nodeOf(token, context));
+  return Object.assign(element("div", "markdown", ...nodes), { dir: "auto" });
+}
+
 /** A link waits until it is whole, or its address would flash by. @param {string} text */
 function withoutHalfLink(text) {
   const half = HALF_LINK.exec(text.slice(-400))?.[0] ?? "";

@@ -18,7 +18,7 @@ const PLAIN_TAGS = {
 
 /**
  * @typedef {import("./blocks.js").Token} Token
- * @typedef {{links: import("../links.js").Links, strings: import("../strings.js").Strings}} Context
+ * @typedef {{links: import("../links.js").Links, strings: import("../strings.js").Strings, isQuoted?: boolean}} Context
  */
 
 /** @param {Token} token @param {Context} context @returns {Node | string} */

@@ -79,7 +79,7 @@ def github_tools(
         return Cited(f"URL: {url}\n{lines}", [source])
 
     where = "a GitHub repository" if others else f"the GitHub repository {repository}"
-    reading = tool(repeatable=True, origins=[_http.origin_of(api_url), _http.origin_of(raw_url)])
+    reading = tool(reading=True, origins=[_http.origin_of(api_url), _http.origin_of(raw_url)])
     functions: list[Any] = [github_list, github_find, github_read]
     for function in functions:
         function.__doc__ = function.__doc__.format(where=where)

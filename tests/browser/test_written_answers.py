@@ -1,0 +1,128 @@
+"""The README's agent, with only its addresses changed, in the widget and through a real relay."""
+
+import re
+from contextlib import ExitStack
+from pathlib import Path
+from types import SimpleNamespace
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.browser.conftest import PATIENCE_MS
+from tests.support.panel import Widget
+from tests.support.processes import free_port
+from tests.support.relay_process import relay_process
+from tests.support.scripted_server import Failure, Gate
+from tests.support.sites import make_site
+from tests.support.static import StaticHost
+
+README = (Path(__file__).parents[2] / "README.md").read_text("utf-8")
+QUESTION = "Which port does the admin dashboard use?"
+ADVICE = re.compile(r"--origin|Limits\(|relay|API key|scripted failure|Upload")
+
+
+def deploy(stack, folder, model, ending=""):
+    """The site, and how to start its relay."""
+    port, agent = free_port(), re.search(r"(?s)```python\n(.*?)```", README)[1]
+    agent, changes = re.subn(r'(?<=OpenAIResponses\()"[^"]+"', model, agent)
+    assert changes == 1
+    agent = agent.replace("https://ask.example.org", f"http://127.0.0.1:{port}") + ending
+    host = stack.enter_context(StaticHost(make_site(folder, agent)))
+
+    def relay(*options):
+        return relay_process(folder / "agent.py", *options, origin=host.origin, port=port)
+
+    return SimpleNamespace(host=host, url=host.url, relay=relay)
+
+
+@pytest.fixture(scope="module")
+def site(tmp_path_factory, model_server):
+    with ExitStack() as stack:
+        yield deploy(stack, tmp_path_factory.mktemp("readme"), f'"m", "{model_server.url}"')
+
+
+@pytest.fixture(scope="module")
+def profile(browser):
+    """One for the file, so that Python starts from its snapshot."""
+    with browser.new_context() as context:
+        context.set_default_timeout(PATIENCE_MS)
+        yield context
+
+
+@pytest.fixture
+def widget(profile, site):
+    with profile.new_page() as page:
+        widget = Widget(page).open(site.url)
+        widget.button("New chat").click()
+        yield widget
+
+
+def test_sources_show_at_once_and_one_request_answers_across_pages(widget, site, model_server):
+    first, second = Gate(), Gate()
+    model_server.script([first, "It is ", second, "[7421](guide/admin.html#dashboard)."])
+    widget.page.add_init_script("""addEventListener("pagehand-event", ({ detail }) => {
+        window.hasCaughtUp ||= detail.type === "text_delta";
+    })""")
+    with site.relay():
+        widget.send(QUESTION)
+        expect(widget.log.get_by_role("link", name="The admin dashboard")).to_be_visible()
+        expect(widget.log).to_contain_text("taking longer than usual")
+        first.set()
+        for path in ("guide/admin.html", "index.html", "guide/admin.html"):
+            expect(widget.log).to_contain_text("It is")
+            widget.page.goto(site.url + path)
+        widget.page.wait_for_function("window.hasCaughtUp")
+        second.set()
+        expect(widget.log.locator(".answer")).to_have_text("It is 7421.")
+        expect(widget.log).to_contain_text("Sources")
+    (request,) = model_server.requests
+    assert "port 7421" in request["input"][-1]["output"]
+
+
+def helped(widget, why, *, may_retry):
+    turn = widget.log.locator(".turn.latest")
+    expect(turn.locator(".notice")).to_contain_text(why)
+    expect(turn.locator(".results")).to_contain_text("port 7421")
+    expect(widget.button("Try again")).to_have_count(int(may_retry))
+    assert not ADVICE.search(turn.inner_text())
+
+
+def test_whatever_fails_the_reader_gets_the_passages_and_the_owner_the_cause(
+    widget, site, model_server
+):
+    warnings = []
+    widget.page.on("console", lambda message: warnings.append(message.text))
+    widget.send(QUESTION)
+    helped(widget, "could not be reached", may_retry=True)
+    assert "--origin" in " ".join(warnings)
+
+    model_server.script(Failure(503), [held := Gate(), "7421."], Failure(401))
+    with site.relay() as relay:
+        widget.button("Try again").click()
+        expect(widget.log).to_contain_text("Trying again (attempt 2)")
+        held.set()
+        expect(widget.log.locator(".answer")).to_have_text("7421.")
+        widget.send(QUESTION)
+        helped(widget, "not available now", may_retry=False)
+        assert "refused the API key" in relay.output()
+    with site.relay("--daily-tokens", 1):
+        widget.send(QUESTION)
+        helped(widget, "allowance is used up", may_retry=False)
+
+
+def test_an_agent_with_no_site_tools_fails_with_passages_too(page, tmp_path):
+    without = "from dataclasses import replace\nagent = replace(agent, tools=[])\n"
+    with ExitStack() as stack:
+        widget = Widget(page).open(deploy(stack, tmp_path, '"m"', without).url)
+        widget.send(QUESTION)
+        helped(widget, "could not be reached", may_retry=True)
+
+
+@pytest.mark.real_model
+def test_a_real_model_answers_from_the_site(page, tmp_path, llama_server):
+    with ExitStack() as stack:
+        site = deploy(stack, tmp_path, f'"smollm2", "{llama_server}/v1"')
+        stack.enter_context(site.relay())
+        widget = Widget(page).open(site.url)
+        widget.send(QUESTION)
+        expect(widget.log.locator(".answer:not(.results)")).to_contain_text("7421")
