@@ -42,9 +42,7 @@ async def measure(site, questions, *, reads):
             await chat.wait()
     bodies = [OpenAIResponses("m").translate(request, "")[0] for request in model.requests]
     tokens = sum(len(json.dumps(body, ensure_ascii=False)) for body in bodies) // 4
-    print(
-        f"read_page={reads}: {len(bodies)} requests, {tokens:,} input tokens"
-    )
+    print(f"read_page={reads}: {len(bodies)} requests, {tokens:,} input tokens")
 
 
 if __name__ == "__main__":

@@ -33,7 +33,7 @@ from tests.support.static import StaticHost
 
 DOCS = Path("/usr/share/doc/python3.11/html")
 QUESTIONS = Path(__file__).with_name("questions") / "local-model.jsonl"
-MEASURE = """async (writtenBy) => {
+MEASURE = """async () => {
   const agent = await (await import("/pagehand/pagehand.js")).createAgent();
   const [model] = await agent.localModels();
   await model.download();
@@ -51,11 +51,16 @@ MEASURE = """async (writtenBy) => {
     figures.page = Math.max(figures.page, performance.now() - tick - 10);
     tick = performance.now();
   }, 10);
-  const began = performance.now();
-  for await (const event of agent.run("How do I create a virtual environment?")) {
-    if (event.type !== "text_delta") continue;
-    if (figures.passages && event.text !== writtenBy) figures.word ??= performance.now() - began;
-    figures.passages ??= performance.now() - began;
+  let began;
+  // The second finds the model loaded, as does a question that was typed in the widget.
+  const questions = { word: "What is a list comprehension?", loaded: "How do I create a venv?" };
+  for (const [name, question] of Object.entries(questions)) {
+    began = performance.now();
+    for await (const event of agent.run(question)) {
+      if (event.type !== "text_delta") continue;
+      if (event.kind === "local") figures[name] ??= performance.now() - began;
+      figures.passages ??= performance.now() - began;
+    }
   }
   clearInterval(ticker);
 
@@ -98,7 +103,7 @@ def speed(folder: Path) -> Table:
             )
             page = context.new_page()
             page.goto(host.url + "blank.html")
-            columns.append(rows(page.evaluate(MEASURE, _in_browser.WRITTEN_BY)))
+            columns.append(rows(page.evaluate(MEASURE)))
     for name in columns[0]:
         table.add_row(name, *(column[name] for column in columns))
     return table
@@ -113,6 +118,7 @@ def rows(figures: dict) -> dict[str, str]:
         "Passages shown, s": f"{figures['passages'] / 1000:.2f}",
         "Model loaded, s": f"{figures['load'] / 1000:.1f}",
         "First word, s": f"{figures['word'] / 1000:.1f}",
+        "First word once loaded, s": f"{figures['loaded'] / 1000:.1f}",
         "Stop: run ended, s": f"{figures['ended'] / 1000:.2f}",
         "Stop: engine idle, s": f"{figures['stop'] / 1000:.2f}",
         "Page, ms": f"{figures['page']:.0f}",
@@ -138,7 +144,7 @@ async def answers(folder: Path, server: str) -> Table:
     for number, line in enumerate(QUESTIONS.read_text("utf-8").splitlines(), 1):
         row = json.loads(line)
         output = (await agent.run(row["question"])).output
-        answer = output.split(_in_browser.WRITTEN_BY)[-1]
+        answer = output.partition(_in_browser.WRITTEN_BY.text)[2] or "(the passages alone)"
         table.add_row(str(number), row["question"], row["expected"], answer)
     return table
 

@@ -9,3 +9,8 @@ declare module "*.wasm" {
   const relativeUrl: string;
   export default relativeUrl;
 }
+
+declare module "launcher-strings" {
+  const askAndNotLoadedByLanguage: Record<string, [string, string]>;
+  export default askAndNotLoadedByLanguage;
+}

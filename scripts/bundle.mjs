@@ -4,6 +4,7 @@
 
 import { copyFile, readdir, readFile, writeFile } from "node:fs/promises";
 import { basename, join } from "node:path";
+import { pathToFileURL } from "node:url";
 import { gzipSync } from "node:zlib";
 import * as esbuild from "esbuild";
 import wabt from "wabt";
@@ -28,6 +29,7 @@ const BUNDLES = {
   offline: {
     entries: [
       { name: "register", file: "web/offline/register.js" },
+      { name: "reader", file: "web/offline/reader.js" },
       // A classic script, which a site's own service worker can import.
       {
         name: "service-worker",
@@ -77,6 +79,23 @@ const watAsBytes = {
   },
 };
 
+/** Takes the launcher's two strings out of each language's file. @type {esbuild.Plugin} */
+const launcherStrings = {
+  name: "launcher-strings",
+  setup(build) {
+    build.onResolve({ filter: /^launcher-strings$/ }, ({ path }) => ({ path, namespace: path }));
+    build.onLoad({ filter: /./, namespace: "launcher-strings" }, async () => {
+      const folder = "web/widget/strings";
+      const languages = (await readdir(folder)).map(async (file) => {
+        const { ask, notLoaded } = (await import(pathToFileURL(join(folder, file)).href)).default;
+        return [basename(file, ".js"), [ask, notLoaded]];
+      });
+      const contents = JSON.stringify(Object.fromEntries(await Promise.all(languages)));
+      return { contents: `export default ${contents}` };
+    });
+  },
+};
+
 /** @param {Entry} entry @param {string} outdir */
 async function bundle({ name, file, stable, options }, outdir) {
   const { metafile } = await esbuild.build({
@@ -90,7 +109,7 @@ async function bundle({ name, file, stable, options }, outdir) {
     charset: "utf8",
     legalComments: "none",
     loader: { ".wasm": "file" },
-    plugins: [cssAsText, watAsBytes],
+    plugins: [cssAsText, watAsBytes, launcherStrings],
     logLevel: "warning",
     ...options,
     metafile: true,

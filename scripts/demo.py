@@ -20,6 +20,7 @@ from pagehand_native.site import build_site
 from scripts.cache import ROOT
 
 SOURCE = ROOT / "web" / "demo"
+FIRST = ("overview", "quickstart")
 PAGE = """\
 <!doctype html>
 <html lang="en">
@@ -78,7 +79,7 @@ def _highlight(code: str, language: str, _attributes: str = "") -> str:
 def _render_manual(out: Path) -> None:
     markdown = MarkdownIt("commonmark", {"highlight": _highlight}).enable("table")
     markdown.use(anchors_plugin, max_level=4)
-    files = sorted((ROOT / "docs").glob("*.md"), key=lambda f: (f.stem != "quickstart", f.stem))
+    files = sorted((ROOT / "docs").glob("*.md"), key=lambda f: (f.stem not in FIRST, f.stem))
     pages = {file.stem: file.read_text("utf-8") for file in files}
     titles = {
         name: html.escape(text.partition("\n")[0].lstrip("# ")) for name, text in pages.items()

@@ -3,6 +3,7 @@
 
 import { isUnfinished, siteOf, storageKey } from "./client/hint.js";
 import { languageOf, launcherStrings } from "./widget/language.js";
+import { place } from "./widget/placement.js";
 import css from "./widget/styles/launcher.css";
 import { isDark } from "./widget/theme.js";
 
@@ -10,6 +11,7 @@ import { isDark } from "./widget/theme.js";
 export const _parts = {
   agent: () => import("./client/index.js"),
   panel: () => import("./widget/panel.js"),
+  inPlace: () => import("./widget/in-place.js"),
 };
 
 /**
@@ -41,7 +43,7 @@ sheet.replaceSync(css);
 
 class PagehandChat extends HTMLElement {
   static observedAttributes =
-    "label heading greeting suggestions instructions feedback theme lang".split(" ");
+    "label heading greeting suggestions instructions feedback theme lang off".split(" ");
 
   #probe = make("i", { class: "probe" });
   #glyph = make("path", { d: BUBBLE }, true);
@@ -54,6 +56,9 @@ class PagehandChat extends HTMLElement {
   #site = "";
   // A panel that a navigation reopened has not had the focus. The launcher first leads there.
   #launcherCloses = false;
+  #listening = new AbortController();
+  /** Gives what the reader has selected. @type {Promise<() => string | undefined> | undefined} */
+  #quoting;
 
   constructor() {
     super();
@@ -97,6 +102,65 @@ class PagehandChat extends HTMLElement {
       observer.observe(this);
     } else if (this.#leftOpen()) restore();
     if (isUnfinished(this.#site)) this.#load().catch(console.error);
+    this.#listen();
+
+    const url = new URL(location.href);
+    const asked = url.searchParams.get("ask");
+    if (!asked || !this.#allows("link")) return;
+    url.searchParams.delete("ask"); // Or a reload would type it again.
+    history.replaceState(history.state, "", url);
+    this.#type(asked);
+  }
+
+  disconnectedCallback() {
+    this.#listening.abort();
+    this.#quoting = undefined;
+  }
+
+  #listen() {
+    this.#listening = new AbortController();
+    const { signal } = this.#listening;
+    /** @type {(target: EventTarget | null, types: string, listener: (event: any) => unknown) => void} */
+    const on = (target, types, listener) => {
+      for (const type of types.split(" "))
+        target?.addEventListener(type, listener, { signal, capture: true });
+    };
+    for (const target of [window, visualViewport]) {
+      on(target, "scroll resize load", () => place(this.#root, this.#launcher, this.#probe));
+    }
+    on(document, "selectionchange pointerover focusin", ({ target }) => {
+      const isCode = target.closest?.("pre") && this.#allows("code");
+      if (!isCode && !(String(getSelection()) && this.#allows("selection"))) return;
+      this.#quoting ??= load("inPlace").then(({ offerQuestions }) =>
+        offerQuestions({
+          root: this.#root,
+          allows: (way) => this.#allows(way),
+          language: languageOf(this),
+          strings: () => /** @type {any} */ (this).strings,
+          ask: (text) => this.#type(text),
+          signal,
+        }),
+      );
+    });
+    on(window, "keydown", async (event) => {
+      const isOurs = event.code === "KeyI" && event.ctrlKey !== event.metaKey && !event.shiftKey;
+      const isTaken = event.altKey || event.defaultPrevented || event.target.isContentEditable;
+      if (!isOurs || isTaken || !this.#allows("shortcut")) return;
+      event.preventDefault();
+      this.#type((await this.#quoting)?.());
+    });
+  }
+
+  /** @param {string} way of starting a question */
+  #allows(way) {
+    return !this.getAttribute("off")
+      ?.split(/[\s,]+/)
+      .includes(way);
+  }
+
+  /** Opens the panel with this text ready, but not sent. */
+  #type(text = "") {
+    this.#show(true).then((panel) => panel.type(text), console.error);
   }
 
   attributeChangedCallback() {
@@ -186,6 +250,8 @@ class PagehandChat extends HTMLElement {
     this.#root.dir = isRtl ? "rtl" : "ltr";
     this.#label.textContent = this.getAttribute("label") || launcherStrings(language)[0];
     this.#root.classList.toggle("dark", isDark(this, this.#probe));
+    this.#launcher.ariaKeyShortcuts = this.#allows("shortcut") ? "Control+I Meta+I" : null;
+    place(this.#root, this.#launcher, this.#probe);
     this.#panel?.configure();
   }
 }

@@ -16,13 +16,13 @@ SLOW_MS = 240_000
 
 
 def choose(page, source):
-    page.get_by_role("button", name=source).click()
+    page.locator(".sources").get_by_role("button", name=source).click()
     page.get_by_role("button", name="Use this model").click()
 
 
 def own_words(widget):
     """What stands under the label of the last answer that the model wrote."""
-    return widget.log.locator(".answer", has_text="Written by a small local model").last.locator(
+    return widget.log.locator(".answer", has_text="Written by a small model").last.locator(
         ".markdown"
     )
 
@@ -38,13 +38,13 @@ def test_a_newcomer_gets_answers_sees_the_loop_and_finds_every_source(page, serv
     expect(page.locator(".events")).to_contain_text("search_site(")
     expect(page.locator("pre").first).to_contain_text("agent = Agent(")
 
-    for source, field in [("A local server", "Address"), ("Your own key", "API key")]:
-        page.get_by_role("button", name=source).click()
+    for source, field in [("A local server", "Address"), ("Your own API key", "API key")]:
+        page.locator(".sources").get_by_role("button", name=source).click()
         expect(page.get_by_label(field, exact=True)).to_be_visible()
-    choose(page, "A model in this browser")
+    choose(page, "On this device")
     expect(widget.button("Download (399.")).to_be_visible()
     expect(widget.element).to_contain_text("from huggingface.co")
-    choose(page, "Quotes the manual")
+    choose(page, "Search results")
     expect(widget.button("Download")).to_be_hidden()
     assert [url for url in asked if not url.startswith((host.url, "blob:"))] == []
 
@@ -66,7 +66,7 @@ def test_the_model_answers_after_a_restart_with_the_server_gone(playwright, tmp_
     with UncachedHost(site) as host, start_browser() as first:
         page = first.new_page()
         page.goto(host.url)
-        choose(page, "A model in this browser")
+        choose(page, "On this device")
         Widget(page).button("Download").click()
         expect(page.get_by_text("is on this device")).to_be_visible(timeout=SLOW_MS)
         expect(page.get_by_text("Ready for offline use")).to_be_visible()
@@ -99,7 +99,7 @@ def test_threads_a_strict_policy_and_stop(page, serve, tmp_path):
     assert len([each for each in page.workers if each.url.startswith("blob:")]) > 1
 
     widget.send("When does Lantern copy its database?")
-    expect(widget.log.get_by_text("Written by a small local model")).to_have_count(2)
+    expect(widget.log.get_by_text("Written by a small model")).to_have_count(2)
     widget.button("Stop").click()
     expect(widget.log).to_contain_text("Stopped.")
     widget.send("Which port does the admin dashboard use?")

@@ -4,7 +4,7 @@ import json
 
 from playwright.sync_api import expect
 
-from tests.support.panel import RESULTS, STATES, answer, draft, ending, label, question, step, user
+from tests.support.panel import OFFERED, RESULTS, STATES, answer, draft, ending, label, question, step, user
 
 BELOW = "log => log.scrollHeight - log.scrollTop - log.clientHeight"
 PARAGRAPHS = "A line.\n\n" * 60
@@ -240,7 +240,7 @@ def test_a_key_is_remembered_only_if_the_visitor_asked_that_of_a_key(puppet, pag
     widget = puppet().open()
     for provider, is_ticked in [("local", False), ("listed", False), ("openai", True)]:
         chosen = {"provider": provider, "id": "m", "model": "m", "keep": True}
-        widget.show(inference={"offered": ["openrouter", "key", "local"], "chosen": chosen})
+        widget.show(inference=OFFERED | {"chosen": chosen})
         for source in ("key", "openrouter"):
             widget.element.evaluate("(host, source) => host.chooseModel(source)", source)
             expect(page.get_by_label("Remember")).to_be_checked(checked=is_ticked)
@@ -257,7 +257,7 @@ def test_the_footer_names_the_model_that_the_open_chat_talks_to(puppet):
         (None, site, "This site’s default"),
         (None, listed, "other.example.org"),
     ]:
-        inference = {"offered": ["local", label(listed)], "chosen": chosen}
+        inference = OFFERED | {"offered": ["local", label(listed)], "chosen": chosen}
         widget.show(user(), answer("A"), model=model, inference=inference)
         expect(widget.button("Model:")).to_have_text(name)
 

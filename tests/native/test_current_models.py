@@ -72,7 +72,8 @@ async def test_every_error_type_of_anthropics():
         **dict.fromkeys(["invalid_request", "not_found"], "request"),
         **dict.fromkeys(["authentication", "permission"], "key"),
         **dict.fromkeys(["timeout", "api", "overloaded"], "overload"),
-        "billing": "quota", "rate_limit": "rate",
+        "billing": "quota",
+        "rate_limit": "rate",
     }
 
 

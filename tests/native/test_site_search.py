@@ -356,7 +356,9 @@ def test_only_agents_that_may_give_search_answers_gain_the_tools():
 
 async def test_a_model_gets_sources_and_corrections(built):
     calls = [call("read_page", url=url, part=n) for url, n in [("api", 1), ("x", 1), ("api", 0)]]
-    agent = Agent(model=ScriptedModel([calls, "Done."]), tools=site_tools(built, search_first=False))
+    agent = Agent(
+        model=ScriptedModel([calls, "Done."]), tools=site_tools(built, search_first=False)
+    )
     read, missing, beyond = [m for m in (await agent.run("Go")).messages if m.role == "tool"]
     assert [source.url for source in read.sources] == [
         f"api.html#{anchor}" for anchor in ("get", "size", "cache")

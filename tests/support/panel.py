@@ -34,6 +34,7 @@ def puppet_site():
             for folder in JS_SOURCES:
                 shutil.copytree(folder, source / folder.relative_to(ROOT))
             shutil.copy(puppet, Path(source, "web/client/index.js"))
+            Path(source, "package.json").write_text('{"type": "module"}')
             Path(source, "node_modules").symlink_to(node_modules())
             subprocess.run(["node", script, "widget", site / "pagehand"], cwd=source, check=True)
 
@@ -144,12 +145,18 @@ def _problem(code):
     return _state(error={"code": code, "message": "The cause, and what to do about it."})
 
 
-_OFFERED = {"offered": ["openrouter", "key", "local"], "chosen": None, "needed": False}
+OFFERED = {
+    "offered": ["openrouter", "key", "local"],
+    "suggested": {"openrouter": "a/model", "openai": "a-model", "anthropic": "b-model"},
+    "keys": [],
+    "chosen": None,
+    "needed": False,
+}
 _OUTCOMES = ("ok", "denied", "invalid_arguments", "retry", "failed", "unknown", "running")
 
 # Each is the arguments of `Widget.show`.
 STATES = {
-    "empty": _state(inference=_OFFERED),
+    "empty": _state(inference=OFFERED),
     "loading": _state(
         pending=[{"text": "First"}, {"text": "Second"}],
         busy=True,
@@ -169,7 +176,7 @@ STATES = {
     "interrupted": _state(user(), status="waiting", questions=[question("interrupted")]),
     "stopped": _state(user(), ending("cancelled")),
     "failed": _state(
-        user(), ending("model", "The provider is down. Try later.", "network"), inference=_OFFERED
+        user(), ending("model", "The provider is down. Try later.", "network"), inference=OFFERED
     ),
     "not started": _problem("start"),
     "damaged": _problem("damaged"),
@@ -178,7 +185,7 @@ STATES = {
         user(),
         status="needs_model",
         model="http://localhost:11434/v1",
-        inference=_OFFERED | {"needed": True},
+        inference=OFFERED | {"needed": True},
     ),
     "semantic offer": _state(semantic={"state": "needs_consent", "bytes": 35e6, "progress": 0}),
 }

@@ -19,7 +19,7 @@ const puppet = {
     runtime: { phase: "off", loaded: 0, total: 0 },
     saving: { status: "ok", message: "" },
     error: null,
-    inference: { offered: [], suggested: {}, chosen: null, needed: false },
+    inference: { offered: [], suggested: {}, keys: [], chosen: null, needed: false },
     semantic: null,
   },
   /** Resolves once the change has been drawn. */
@@ -32,7 +32,9 @@ const puppet = {
   subscribe: (listener) => listeners.push(() => listener([])),
   list: async () => puppet.listed,
   find: async () => [],
+  watchList: () => () => {},
   warm() {},
+  typing() {},
   panelOpened() {},
   python: {},
 };

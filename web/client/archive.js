@@ -1,6 +1,6 @@
 // The visitor's data: listing, exporting and deleting chats. None of it needs Python.
 import { database } from "../common/database.js";
-import { claimLock, inheritLock, lockName } from "../common/locks.js";
+import { channelFor, claimLock, inheritLock, lockName } from "../common/locks.js";
 import { NAMESPACE, parsed, validHead } from "./stored.js";
 
 /** @import { PageDriver } from "./driver.js" */
@@ -20,6 +20,16 @@ async function heads({ site, tab, chat }) {
 export async function listChats(driver) {
   const listed = [...(await heads(driver))].map(([id, text]) => ({ id, head: validHead(text) }));
   return listed.sort((a, b) => (b.head?.updated ?? 0) - (a.head?.updated ?? 0));
+}
+
+/** Tells when any tab has changed the list. Returns how to stop. @param {string} site @param {() => void} listener */
+export function watchList(site, listener) {
+  const tabs = channelFor(site, NAMESPACE);
+  tabs.onmessage = ({ data }) => {
+    const { type, updates = [] } = JSON.parse(data);
+    if (type === "gone" || updates.some((/** @type {any} */ { head }) => head)) listener();
+  };
+  return () => tabs.close();
 }
 
 /** @type {(driver: PageDriver, only?: string) => Promise<string>} Even a damaged chat can be taken away. */
@@ -59,6 +69,9 @@ export async function deleteChats(driver, only) {
       }
     }
     await database(site, only ? { type: "delete", key: [NAMESPACE, only] } : { type: "clear" });
+    const tabs = channelFor(site, NAMESPACE);
+    tabs.postMessage(JSON.stringify({ version: 1, type: "gone" }));
+    tabs.close();
   } finally {
     clearTimeout(timer);
     release();

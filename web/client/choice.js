@@ -2,6 +2,7 @@
 import { Notes } from "./notes.js";
 
 const NOTE = "model";
+const SPARE = "model of "; // With a provider's name: a choice with a key that is not in use.
 const SIGN_IN = "sign-in";
 const OPENROUTER = "https://openrouter.ai";
 const EXCHANGE_SECONDS = 60;
@@ -28,9 +29,35 @@ export class KeptChoice {
   /** One with no key is kept, unless the visitor says otherwise. @param {Chosen | null} choice */
   set(choice) {
     const keep = choice?.keep ?? !choice?.key;
+    for (const notes of [this.#tab, this.#kept]) {
+      const left = notes.get(NOTE);
+      if (left?.key) notes.set(SPARE + left.provider, left);
+      if (choice?.key) notes.delete(SPARE + choice.provider);
+    }
     this.#tab.delete(NOTE);
     if (choice) (keep ? this.#kept : this.#tab).set(NOTE, { ...choice, keep });
     if (!(choice && keep)) this.#kept.delete(NOTE);
+  }
+
+  /** A key stays until it is removed, whatever is tried meanwhile. @returns {Chosen[]} */
+  withKeys() {
+    const all = [this.#tab, this.#kept].flatMap((notes) =>
+      notes.names(NOTE).map((name) => notes.get(name)),
+    );
+    return all.filter((choice) => choice?.key);
+  }
+
+  /** With the provider's key, if none was given. @param {Chosen} choice */
+  completed(choice) {
+    const key =
+      choice.key || this.withKeys().find((each) => each.provider === choice.provider)?.key;
+    return key ? { ...choice, key } : choice;
+  }
+
+  forgetKeys() {
+    for (const notes of [this.#tab, this.#kept]) {
+      for (const name of notes.names(NOTE)) if (notes.get(name)?.key) notes.delete(name);
+    }
   }
 
   /** Leaves for OpenRouter. @param {{model: string, keep?: boolean}} wanted */

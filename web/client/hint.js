@@ -16,13 +16,13 @@ export function siteOf(site) {
 export const storageKey = (site, name) => `pagehand:v1:${site} ${name}`;
 
 /**
- * Whether a chat has work to carry on with, so that `getChat` is due before any click.
+ * Whether a chat or a download has work to carry on with, so that `getChat` is due before any click.
  * @param {string} site From `siteOf`.
  */
 export function isUnfinished(site) {
   try {
     const keys = [...Object.keys(localStorage), ...Object.keys(sessionStorage)];
-    const signs = [storageKey(site, "unfinished"), storageKey(site, "sign-in")];
+    const signs = ["unfinished", "sign-in", "downloading"].map((name) => storageKey(site, name));
     return keys.some((key) => signs.some((sign) => key.startsWith(sign)));
   } catch {
     return false; // Storage is blocked, so nothing was kept.

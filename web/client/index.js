@@ -1,6 +1,6 @@
 // The headless chat that the widget draws: a facade over machine.js. Methods that return nothing
 // never throw, and what goes wrong shows in `state`. The others reject with a message to show.
-import { deleteChats, exportChats, listChats } from "./archive.js";
+import { deleteChats, exportChats, listChats, watchList } from "./archive.js";
 import { KeptChoice } from "./choice.js";
 import { LongestDraft } from "./draft.js";
 import { here, PageDriver } from "./driver.js";
@@ -28,6 +28,8 @@ export class Chat extends PageDriver {
   #draft;
   /** The model and key that this tab's worker may hold. */
   #given = "";
+  /** The visitor's choices that have a key, without it. @type {Chosen[]} */
+  #keys = [];
 
   /** @param {string} site */
   constructor(site) {
@@ -60,7 +62,8 @@ export class Chat extends PageDriver {
       [...queued, ...items].some((each) => "prompt_id" in each && each.prompt_id === id);
     const unsaved = posted(chat, "send").filter(({ id }) => !isSaved(id));
     const answered = posted(chat, "answer").map(({ question_id }) => question_id);
-    const busy = promptsOf(chat).length > 0;
+    const [current] = promptsOf(chat);
+    const busy = current !== undefined;
     const unsavable = fault?.code === "storage" ? fault.message : this.#unsaved.saveError;
     const { state, bytes, progress } = meaning.search ?? {};
     return {
@@ -69,10 +72,14 @@ export class Chat extends PageDriver {
       /** Whether advice for the site's owner may be shown. */
       isPreview: !!python.manifest?.preview,
       /** Prompts whose run has not begun, oldest first. */
-      pending: [...queued, ...unsaved.map(({ text }) => ({ text, saved: false }))],
+      pending: [
+        ...queued,
+        ...unsaved.map(({ id, text }) => ({ prompt_id: id, text, saved: false })),
+      ],
       questions: head?.questions.filter((each) => !answered.includes(each.question_id)) ?? [],
-      stopping: busy && posted(chat, "stop").length > 0,
+      stopping: posted(chat, "stop").some(({ prompt_id }) => prompt_id === current),
       runtime: tab.python,
+      endings: python.manifest?.endings ?? undefined,
       /** On "failed" nothing moves until `retrySave()` or `continueUnsaved()`, which gives "off". */
       saving: { status: unsavable ? "failed" : chat.records ? "off" : "ok", message: unsavable },
       error: tab.problem ?? (unsavable ? null : fault),
@@ -81,6 +88,7 @@ export class Chat extends PageDriver {
         own: python.manifest?.model,
         suggested: python.manifest?.suggested ?? {},
         chosen: tab.choice,
+        keys: this.#keys,
         needed: isPaused(tab, chat),
       },
       semantic: state ? { state, bytes, progress } : null,
@@ -100,10 +108,17 @@ export class Chat extends PageDriver {
 
   /** Starts Python ahead of the first prompt. */
   warm = () => void this.python.start().catch(() => {});
+  /** A question has been begun, so a model on this device can be loaded meanwhile. */
+  typing() {
+    if (!this.python.manifest?.localModels || this.state.busy) return;
+    this.python.call({ type: "typing", options: this.options }).catch(() => {});
+  }
   panelOpened = () => this.meaning.panelOpened();
   acceptSemantic = () => this.meaning.search?.accept();
   declineSemantic = () => this.meaning.search?.decline();
-  stop = () => this.take({ type: "stop" });
+  /** Ends the current run or, given its id, withdraws a prompt that waits. */
+  stop = (/** @type {string | undefined} */ prompt_id = undefined) =>
+    this.take({ type: "stop", prompt_id });
   /** Carries on after a failure, from what is saved. After an answer, asks again. */
   retry = () => this.take({ type: "retry", page: here() });
   dismissError = () => this.take({ type: "problem", problem: null });
@@ -124,6 +139,7 @@ export class Chat extends PageDriver {
       page: here().url,
     });
   list = () => listChats(this);
+  watchList = (/** @type {() => void} */ listener) => watchList(this.site, listener);
   export = (/** @type {string=} */ id) => exportChats(this, id);
   delete = (/** @type {string} */ id) => deleteChats(this, id);
   deleteAll = () => deleteChats(this);
@@ -134,7 +150,7 @@ export class Chat extends PageDriver {
   /** It holds from now on, so no prompt typed during the check goes elsewhere. @param {Chosen | {provider: "site"}} wanted */
   async choose(wanted) {
     const before = this.#choice.get();
-    this.#choice.set(wanted.provider === "site" ? null : wanted);
+    this.#choice.set(wanted.provider === "site" ? null : this.#choice.completed(wanted));
     this.#chose({ moves: true });
     const refusal = await this.#check();
     if (!refusal) return;
@@ -143,9 +159,9 @@ export class Chat extends PageDriver {
     throw new Error(refusal);
   }
 
-  /** Forgets the choice and its key. A chat that used it pauses at its next request. */
+  /** Forgets every key, and a choice that had one. A chat that used it pauses at its next request. */
   forget() {
-    this.#choice.set(null);
+    this.#choice.forgetKeys();
     this.#chose({ ends: true });
   }
 
@@ -158,8 +174,10 @@ export class Chat extends PageDriver {
       this.take({ type: "problem", problem: { code: "sign_in", message } });
     }
     // The owner has withdrawn every choice.
-    if (!(await fetching).inference.length && this.tab.choice && this.tab.choice.id !== "search")
+    if (!(await fetching).inference.length && this.tab.choice?.id !== "search") {
+      this.#choice.set(null);
       this.forget();
+    }
     this.changed();
   }
 
@@ -177,6 +195,7 @@ export class Chat extends PageDriver {
 
   #chose({ moves = false, ends = false } = {}) {
     const choice = this.#choice.get();
+    this.#keys = this.#choice.withKeys().map(({ key, ...keyless }) => keyless);
     const [before, { key, ...keyless }] = [this.#given, choice ?? { provider: "listed" }];
     this.#given = choice
       ? String([key, choice.provider, choice.baseUrl, choice.model ?? choice.name])

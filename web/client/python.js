@@ -27,6 +27,7 @@ const RELOAD = "This site has been updated. Reload the page to go on.";
  * @property {(string | import("../messages.d.ts").ModelLabel)[]} inference
  * @property {import("../messages.d.ts").ModelLabel} model The site's own.
  * @property {Record<string, string>} suggested A model's name for each provider.
+ * @property {import("../widget/links.js").Endings | null} [endings]
  * @property {string} [relay]
  * @property {boolean} [preview] Whether the reader is the owner, at `pagehand serve`.
  * @property {{script: string}} [offline]

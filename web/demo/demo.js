@@ -7,11 +7,10 @@ const chat = /** @type {import("../pagehand.d.ts").PagehandChat} */ (
 );
 const list = /** @type {HTMLOListElement} */ (document.querySelector(".events"));
 
-chat.strings = { siteModel: "Search answers" };
 chat.suggestions = [
+  "What is Pagehand?",
   "How do I add the widget to MkDocs?",
   "How does a tool wait for approval?",
-  "How do I withdraw the service worker?",
 ];
 
 for (const button of document.querySelectorAll("button")) {

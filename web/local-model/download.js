@@ -16,6 +16,8 @@ export class LocalModel extends EventTarget {
   /** @type {Problem["kind"] | null} */
   problem = null;
   loaded = 0;
+  /** Whether any of the model itself is stored, and not only the engine that models share. */
+  hasWeights = false;
   #weights;
   #engine;
   #tabs;
@@ -61,6 +63,7 @@ export class LocalModel extends EventTarget {
   async refresh() {
     const stored = await store.storedKeys().catch(() => /** @type {IDBValidKey[]} */ ([]));
     const missing = this.#pieces.filter((piece) => !stored.includes(keyOf(piece)));
+    this.hasWeights = this.#weights.pieces.some((piece) => !missing.includes(piece));
     const settled = missing.length ? "missing" : "ready";
     this.state = this.#download ? "downloading" : settled;
     this.#report(this.bytes - sizeOf(missing));

@@ -6,12 +6,11 @@ import { Notes } from "../client/notes.js";
 import { localModels } from "../local-model/site.js";
 import { button, megabytes, notice, progress } from "../widget/controls.js";
 import { fill } from "../widget/strings.js";
-import { STRINGS } from "./strings.js";
 
 /**
  * @typedef {import("../widget/panel.js").Panel} Panel
  * @typedef {import("../local-model/download.js").LocalModel} LocalModel
- * @typedef {typeof STRINGS.en & Panel["strings"]} Strings
+ * @typedef {Panel["strings"]} Strings
  */
 
 /** @type {typeof import("./register.js").offline | undefined} */
@@ -20,6 +19,8 @@ let offline;
 let models = [];
 /** Remembers "Not now", after which the offer takes one line. @type {Notes | undefined} */
 let tab;
+/** The one that the visitor is about to remove. @type {LocalModel | undefined} */
+let doomed;
 
 /** @param {Panel} panel @param {import("../client/python.js").Manifest} manifest */
 export async function watch(panel, manifest) {
@@ -31,20 +32,36 @@ export async function watch(panel, manifest) {
   }
   tab ??= new Notes(panel.site, "sessionStorage");
   models = await localModels(manifest);
-  for (const model of models) model.addEventListener("change", update);
+  // The next page then loads this code, even with its chat closed.
+  const kept = new Notes(panel.site, "localStorage");
+  function changed() {
+    const isDownloading = models.some(({ state }) => state === "downloading");
+    if (!isDownloading) kept.delete("downloading");
+    else if (!kept.get("downloading")) kept.set("downloading", true);
+    update();
+  }
+  for (const model of models) model.addEventListener("change", changed);
   addEventListener("online", update);
   addEventListener("offline", update);
-  update();
+  changed();
 }
 
 /** @param {Panel} panel */
 export function notes(panel) {
-  const { chosen } = panel.chat.state.inference;
-  const strings = { ...STRINGS.en, ...Reflect.get(STRINGS, panel.language), ...panel.strings };
-  const shown = models.filter(
-    (model) => model.state === "downloading" || (chosen ? chosen.id === model.id : model.isDefault),
-  );
-  return [shown.map((model) => modelNote(model, strings, panel)), offlineNote(strings)];
+  const shown = models.filter((model) => model.state === "downloading" || isInUse(model, panel));
+  return [shown.map((model) => modelNote(model, panel.strings, panel)), offlineNote(panel.strings)];
+}
+
+/** @param {Panel} panel */
+export function storedModels(panel) {
+  const spare = models.filter((model) => model.hasWeights && !isInUse(model, panel));
+  return spare.map((model) => modelNote(model, panel.strings, panel));
+}
+
+/** @param {LocalModel} model @param {Panel} panel */
+function isInUse(model, { chat }) {
+  const { chosen } = chat.state.inference;
+  return chosen ? chosen.id === model.id : model.isDefault;
 }
 
 /** @param {Strings} strings */
@@ -59,7 +76,18 @@ function offlineNote(strings) {
 function modelNote(model, strings, panel) {
   const { language } = panel;
   const size = (/** @type {number} */ bytes) => megabytes(bytes, language);
-  const remove = () => model.remove();
+  /** @param {LocalModel} [which] */
+  function propose(which) {
+    doomed = which;
+    panel.update();
+  }
+  const remove = () => propose(model);
+  if (doomed === model) {
+    const confirm = button(strings.remove, () => model.remove().then(() => propose()), "danger");
+    const buttons = [button(strings.cancel, () => propose()), confirm];
+    const text = fill(strings.confirmRemoveModel, model.name);
+    return notice({ tone: "warning", symbol: "trash", isAlert: true, text, buttons });
+  }
   if (model.state === "ready") {
     return line(
       `${fill(strings.modelKept, model.name)} · ${size(model.bytes)}`,

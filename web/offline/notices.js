@@ -1,6 +1,8 @@
 // The panel's way to the notes about offline use and a model in the browser. Most sites have
 // neither, and then load no more than this.
 
+import { storageKey } from "../client/hint.js";
+
 /** @typedef {import("../widget/panel.js").Panel} Panel */
 
 /** @type {typeof import("./notes.js") | undefined} */
@@ -13,7 +15,7 @@ export function deviceNotices(panel) {
   const { manifest } = panel.chat.python;
   if (manifest && !asked.has(panel)) {
     asked.add(panel);
-    if (!manifest.localModels) dropModels();
+    if (!manifest.localModels) dropModels(panel.site);
     if (manifest.offline || manifest.localModels) {
       import("./notes.js").then((module) => {
         loaded = module;
@@ -24,9 +26,13 @@ export function deviceNotices(panel) {
   return loaded?.notes(panel);
 }
 
-/** A site that no longer offers a model has no button left to remove it with. */
-function dropModels() {
+/** For the list of models: those on this device that are not in use. @param {Panel} panel */
+export const storedModels = (panel) => loaded?.storedModels(panel);
+
+/** A site that no longer offers a model has no button left to remove it with. @param {string} site */
+function dropModels(site) {
   try {
+    localStorage.removeItem(storageKey(site, "downloading"));
     indexedDB.deleteDatabase(`pagehand-models ${new URL(".", import.meta.url)}`);
   } catch {
     // Storage is blocked, so nothing was kept.

@@ -55,7 +55,17 @@ function servePage(event) {
   });
   event.waitUntil(saved.catch(() => {}));
   const copy = kept.find(isPage ? aliases(url) : [url]).catch(() => undefined);
-  event.respondWith(freshOr(copy, fresh));
+  const answer = freshOr(copy, fresh);
+  event.respondWith(isPage ? answer.catch(reader) : answer);
+}
+
+/** For a page that was never visited, and is out of reach: the index has its text. @param {unknown} failure */
+async function reader(failure) {
+  const script = (await (await kept.find([MANIFEST]))?.json())?.offline.reader;
+  if (!script) throw failure;
+  const page = `<!doctype html><meta charset=utf-8><meta name=viewport content="width=device-width,initial-scale=1">
+    <script type=module src="${new URL(script, BASE).href}"></script>`;
+  return new Response(page, { headers: { "content-type": "text/html" } });
 }
 
 /** @param {Promise<Response | undefined>} copy @param {Promise<Response>} fresh */
@@ -105,7 +115,10 @@ function onMessage(event) {
   const work = kept.inTurn(async () => {
     const problem = await follow().catch(String);
     await kept.keepMissing(urls).catch(console.warn);
-    return { isKept: !!(await kept.current()), problem };
+    // A host may forbid keeping its pages, and then there is nothing to come back to.
+    const hasPage = !!(await kept.find(aliases(pageOf(event.data.page))));
+    const why = (await kept.current()) && !hasPage ? "This page may not be stored." : undefined;
+    return { isKept: hasPage, problem: problem ?? why };
   });
   const reply = work.catch((error) => ({ isKept: false, problem: String(error) }));
   event.waitUntil(reply.then((outcome) => event.ports[0].postMessage(outcome)));

@@ -1,11 +1,12 @@
-// A tool's arguments, laid out for reading and otherwise exactly as the tool gets them.
+// A tool's arguments, laid out for reading and otherwise exactly as the tool gets them. A text of
+// several lines, such as code, stands in a box of its own, as those lines.
 // The JSON is never parsed as a whole, which would round large numbers and drop repeated keys.
 
 import { element } from "./dom.js";
 
 const TOKENS = /"[^"\\]*(?:\\.[^"\\]*)*"?|\{\s*\}|\[\s*\]|[{}[\],:]|[^\s"{}[\],:]+/gs;
 // Controls, direction marks, tags, fillers, and every space but the plain one.
-const INVISIBLE = /((?:(?! )[\p{C}\p{Z}\p{Default_Ignorable_Code_Point}\u2800])+)/u;
+const INVISIBLE = /((?:(?![ \n\t])[\p{C}\p{Z}\p{Default_Ignorable_Code_Point}\u2800])+)/u;
 const MAX_INDENT = 12;
 
 /** @param {string} json */
@@ -16,8 +17,11 @@ export function exactArguments(json) {
   for (const [token] of json.matchAll(TOKENS)) {
     if (token === "{" || token === "[") depth++;
     if (token === "}" || token === "]") depth--;
-    if ("{[,".includes(token)) drawn.append(token + newLine());
-    else if ("}]".includes(token)) drawn.append(newLine() + token);
+    // A box ends its line by itself.
+    const isAfterBox = drawn.lastChild instanceof Element && drawn.lastChild.matches(".lines");
+    if (token === "," && isAfterBox) drawn.append(newLine().slice(1));
+    else if ("{[,".includes(token)) drawn.append(token + newLine());
+    else if ("}]".includes(token)) drawn.append(newLine().slice(Number(isAfterBox)) + token);
     else if (token === ":") drawn.append(": ");
     else drawn.append(value(token));
   }
@@ -26,20 +30,21 @@ export function exactArguments(json) {
 
 /** Isolated, so that right-to-left text cannot trade places with its neighbours. @param {string} token */
 function value(token) {
-  const isolated = Object.assign(element("bdi"), { dir: "ltr" });
-  for (const [index, part] of readable(token).split(INVISIBLE).entries()) {
+  const text = stringOf(token);
+  const isBoxed = text !== undefined && /\n.*\S|["\\]/s.test(text);
+  const shown = isBoxed ? text : text === undefined ? token : JSON.stringify(text);
+  const isolated = Object.assign(element("bdi", isBoxed ? "lines" : ""), { dir: "ltr" });
+  for (const [index, part] of shown.split(INVISIBLE).entries()) {
     isolated.append(index % 2 ? element("mark", "", part.replace(/[\s\S]/g, escaped)) : part);
   }
   return isolated;
 }
 
-/** The same string, with "é" where it may have had "\u00e9". @param {string} token */
-function readable(token) {
+/** @param {string} token @returns {string | undefined} */
+function stringOf(token) {
   try {
-    return token.startsWith('"') ? JSON.stringify(JSON.parse(token)) : token;
-  } catch {
-    return token;
-  }
+    return token.startsWith('"') ? JSON.parse(token) : undefined;
+  } catch {}
 }
 
 /** @param {string} unit */

@@ -23,7 +23,10 @@ export class Composer {
     this.#panel = panel;
     this.#tab = new Notes(panel.site, "sessionStorage");
     this.#box.value = this.#tab.get("typing") ?? "";
-    this.#box.oninput = () => this.#changed();
+    this.#box.oninput = () => {
+      if (!this.#tab.get("typing")) panel.chat.typing();
+      this.#changed();
+    };
     this.#box.onkeydown = (event) => {
       if (event.key !== "Enter" || event.shiftKey || isComposing(event)) return;
       event.preventDefault();
@@ -40,6 +43,14 @@ export class Composer {
     this.#refusal = error;
     this.#box.value = [error.text, this.#box.value].filter(Boolean).join("\n");
     this.#changed();
+  }
+
+  /** Adds to what is typed. @param {string} text */
+  type(text) {
+    this.#box.value = [this.#box.value, text].filter(Boolean).join("\n");
+    this.#changed();
+    this.#box.focus();
+    this.#box.scrollTop = this.#box.scrollHeight;
   }
 
   render() {

@@ -25,14 +25,14 @@ export function iconButton(name, label, action, className = "") {
     title=${label} @click=${once(action)}>${icon(name)}</button>`;
 }
 
-/** @param {string} label @param {import("./strings.js").Strings} strings @param {string} text */
+/** @param {string} label @param {import("./strings.js").Strings} strings @param {() => string} text */
 export function copyButton(label, strings, text) {
   const slot = document.createElement("span");
   /** @param {import("./icons.js").Icon} name @param {string} says */
   const show = (name, says) => render(iconButton(name, says, copy, "small"), slot);
   async function copy() {
     try {
-      await navigator.clipboard.writeText(text);
+      await navigator.clipboard.writeText(text());
       show("check", strings.copied);
     } catch {
       show("warning", strings.notCopied);

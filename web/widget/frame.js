@@ -1,8 +1,10 @@
 // The box that the views are drawn in: a region of the page, or a dialog that fills a small screen.
 
+import { follow } from "./navigation.js";
 import css from "./styles/index.css";
 
 const SMALL_SCREEN = matchMedia("(max-width: 560px), (max-height: 480px)");
+const SEARCH = "search, [role=search], [type=search], [class*=search i], [id*=search i]";
 const sheet = new CSSStyleSheet();
 sheet.replaceSync(css);
 
@@ -11,8 +13,8 @@ export class Frame {
   #dialog;
   #isOpen = false;
 
-  /** @param {boolean} isInline @param {() => void} dismiss */
-  constructor(isInline, dismiss) {
+  /** @param {boolean} isInline @param {() => void} dismiss @param {() => void} onLeave of the page */
+  constructor(isInline, dismiss, onLeave) {
     const dialog = isInline ? undefined : document.createElement("dialog");
     this.#dialog = dialog;
     this.element = dialog ?? document.createElement("section");
@@ -23,18 +25,39 @@ export class Frame {
     for (const type of ["keydown", "keypress", "keyup"]) {
       this.element.addEventListener(type, (event) => event.stopPropagation());
     }
+    this.element.addEventListener("click", (event) => {
+      const { target } = event;
+      const link = target instanceof Element && target.closest("a[href]:not([target], [download])");
+      if (!(link instanceof HTMLAnchorElement)) return;
+      onLeave();
+      if (dialog && SMALL_SCREEN.matches) dismiss(); // It would hide the page that the link leads to.
+      follow(/** @type {MouseEvent} */ (event), link);
+    });
+    addEventListener("pagehide", onLeave);
     if (!dialog) return;
 
-    dialog.onkeydown = (event) => {
-      if (event.key === "Escape" && !isComposing(event)) dismiss();
-    };
+    /** @param {KeyboardEvent} event */
+    const isEscape = (event) => event.key === "Escape" && !isComposing(event);
+    dialog.onkeydown = (event) => void (isEscape(event) && dismiss());
+    addEventListener("keydown", (event) => {
+      const isThePages = document.activeElement?.closest(
+        "input, textarea, select, [contenteditable], dialog, [role=dialog]",
+      );
+      const isFree =
+        !isThePages && !event.defaultPrevented && !dialog.classList.contains("yielding");
+      if (this.#isOpen && isEscape(event) && isFree) dismiss();
+    });
+    // The theme's own search shows its results where the panel is.
+    for (const type of ["focusin", "click", "keyup"]) {
+      addEventListener(type, () => {
+        const focused = document.activeElement;
+        const goesOn = dialog.classList.contains("yielding") && focused !== document.body;
+        const isSearching = !!focused?.closest(SEARCH) && (goesOn || focused.matches("input"));
+        dialog.classList.toggle("yielding", isSearching && !focused?.matches("pagehand-chat"));
+      });
+    }
     // The browser closes a modal dialog by itself, as at Android's back button.
     dialog.onclose = () => this.#isOpen && !dialog.open && dismiss();
-    // The panel would hide the page that a link leads to.
-    dialog.addEventListener("click", ({ target }) => {
-      const link = target instanceof Element && target.closest("a[href]:not([target])");
-      if (link && SMALL_SCREEN.matches) dismiss();
-    });
     SMALL_SCREEN.addEventListener("change", () => this.#present());
     for (const type of ["resize", "scroll"]) {
       visualViewport?.addEventListener(type, () => this.#fitVisibleArea());
@@ -60,6 +83,7 @@ export class Frame {
   show(isOpen, animate = false) {
     this.#isOpen = isOpen;
     this.element.classList.toggle("arriving", animate);
+    this.element.classList.remove("yielding");
     this.#present();
   }
 
@@ -78,9 +102,16 @@ export class Frame {
   }
 
   #fitVisibleArea() {
-    const area = visualViewport?.scale === 1 ? visualViewport : undefined;
-    this.element.style.setProperty("--visible-top", area ? `${area.offsetTop}px` : null);
-    this.element.style.setProperty("--visible-height", area ? `${area.height}px` : null);
+    const area = visualViewport && visualViewport.scale < 1.01 ? visualViewport : undefined;
+    const sides = {
+      top: area?.offsetTop,
+      left: area?.offsetLeft,
+      width: area?.width,
+      height: area?.height,
+    };
+    for (const [name, pixels] of Object.entries(sides)) {
+      this.element.style.setProperty(`--visible-${name}`, area ? `${pixels}px` : null);
+    }
   }
 }
 

@@ -4,17 +4,20 @@ import { element } from "./dom.js";
 
 /** @typedef {import("../pagehand.d.ts").Source} Source */
 
-/** A folder and its index.html are one page. @param {URL} url */
-const keyOf = (url) => url.href.replace(/\/index\.html(?=[?#]|$)/, "/");
+/** How the site's own links end, in place of ".html" and of "/index.html". @typedef {{page: string, index: string}} Endings */
+
+/** Hosts serve one page under several addresses. @param {URL} url */
+const keyOf = (url) => url.href.replace(/(\/index\.html|\.html|\/)?(?=[?#]|$)/, "");
 
 export class Links {
   /** What tools have returned in this conversation, by address. @type {Map<string, Source>} */
   #sources = new Map();
   #learnt = new WeakSet();
 
-  /** @param {URL} site its root, which relative addresses resolve against */
-  constructor(site) {
+  /** @param {URL} site its root, which relative addresses resolve against @param {Endings} [endings] */
+  constructor(site, endings) {
     this.site = site;
+    this.endings = endings;
   }
 
   /** @param {readonly import("../client/types.d.ts").Item[]} items */
@@ -46,6 +49,13 @@ export class Links {
   resolve(address) {
     try {
       const url = new URL(address, this.site);
+      if (this.endings && url.href.startsWith(this.site.href)) {
+        const { page, index } = this.endings;
+        const isFront = url.pathname === `${this.site.pathname}index.html`;
+        url.pathname = url.pathname.replace(/(\/index)?\.html$/, (_, isIndex) =>
+          isIndex ? index || (isFront ? "/" : "") : page,
+        );
+      }
       return /^(https?|mailto):$/.test(url.protocol) ? url : undefined;
     } catch {
       return undefined;

@@ -2,6 +2,7 @@
 
 import { keyed } from "lit/directives/keyed.js";
 import { html, nothing } from "lit/html.js";
+import { storedModels } from "../offline/notices.js";
 import { button, notice } from "./controls.js";
 
 const PROVIDERS = {
@@ -20,7 +21,7 @@ const OLLAMA = "http://localhost:11434/v1";
 /** Where a model's text goes, as a visitor would know it. @param {Label} model @param {Strings} strings */
 function placeOf({ id = "", destination }, strings) {
   const place = destination || id;
-  if (place === "search") return strings.searchModel;
+  if (place === "search") return strings.searchResults;
   if (place === "device") return strings.browserModel;
   return /https?:\/\/([^/ ]+)/.exec(place)?.[1] ?? place;
 }
@@ -29,12 +30,16 @@ function placeOf({ id = "", destination }, strings) {
 export const modelName = (model, strings) =>
   [placeOf(model, strings), model.name].filter(Boolean).join(" · ");
 
+/** What the site's own source is called, wherever it is named. @param {import("./panel.js").Panel} panel */
+export function ownName({ chat, strings }) {
+  const { own } = chat.state.inference;
+  const isHere = own?.destination === "search" || own?.destination === "device";
+  return isHere ? modelName(own, strings) : strings.siteModel;
+}
+
 /** @param {Label} one @param {Label | string} other */
 export const isSameModel = (one, other) =>
   typeof other !== "string" && one.id === other.id && (one.name ?? other.name) === other.name;
-
-/** @param {import("../client/types.d.ts").Chosen | null} chosen */
-const hasKey = (chosen) => !!chosen && chosen.provider in PROVIDERS;
 
 export class ModelChooser {
   #panel;
@@ -49,10 +54,11 @@ export class ModelChooser {
   constructor(panel, source) {
     this.#panel = panel;
     this.title = panel.strings.model;
-    const { chosen, offered } = panel.chat.state.inference;
+    const { chosen, offered, keys } = panel.chat.state.inference;
     const listed = (/** @type {Label} */ model) => offered.find((each) => isSameModel(model, each));
     if (source)
       this.#source = SOURCES.includes(source) ? source : (listed({ id: source }) ?? { id: source });
+    this.#provider = /** @type {keyof typeof PROVIDERS} */ (keys[0]?.provider ?? "openai");
     if (!chosen || source) return;
     if (chosen.provider === "listed") this.#source = listed(chosen) ?? "site";
     else if (offered.includes(chosen.provider)) this.#source = chosen.provider;
@@ -61,7 +67,7 @@ export class ModelChooser {
 
   render() {
     const { chat, strings } = this.#panel;
-    const { offered, chosen } = chat.state.inference;
+    const { offered, keys } = chat.state.inference;
     const forget = () => {
       chat.forget();
       this.#panel.show();
@@ -71,15 +77,21 @@ export class ModelChooser {
         ${["site", ...offered].map((source) => this.#choice(source))}
       </fieldset>
       ${keyed(`${this.#source} ${this.#provider}`, this.#fields())}
-      ${this.#failure ? notice({ tone: "error", isAlert: true, text: this.#failure }) : nothing}
-      <div class="buttons">
+      ${storedModels(this.#panel)}
+      <div class="buttons closing">
+        ${this.#failure ? notice({ tone: "error", isAlert: true, text: this.#failure }) : nothing}
         <button class="button primary" part="button" aria-busy=${this.#isChecking}>
           ${this.#isChecking ? html`<span class="spinner"></span>` : nothing}
-          ${this.#source === "openrouter" ? strings.signIn : strings.use}
+          ${this.#source === "openrouter" && !this.#held("openrouter") ? strings.signIn : strings.use}
         </button>
-        ${hasKey(chosen) ? button(strings.removeKey, forget, "danger") : nothing}
+        ${keys.length ? button(strings.removeKey, forget, "danger") : nothing}
       </div>
     </form>`;
+  }
+
+  /** The choice that has this provider's key, if one is held. @param {string} provider */
+  #held(provider) {
+    return this.#panel.chat.state.inference.keys.find((each) => each.provider === provider);
   }
 
   /** @param {string | Label} source */
@@ -87,7 +99,7 @@ export class ModelChooser {
     const { strings } = this.#panel;
     /** @type {Record<string, string[]>} */
     const fixed = {
-      site: [strings.siteModel, strings.siteModelDetail],
+      site: [ownName(this.#panel), strings.siteModelDetail],
       openrouter: [PROVIDERS.openrouter, strings.openRouterDetail],
       key: [strings.ownKey, strings.ownKeyDetail],
       local: [strings.localServer, strings.localServerDetail],
@@ -114,18 +126,20 @@ export class ModelChooser {
       field(
         strings.modelName,
         "model",
-        (chosen?.provider === provider && chosen.model) || (suggested[provider] ?? ""),
+        (chosen?.provider === provider ? chosen : this.#held(provider))?.model ??
+          suggested[provider] ??
+          "",
       );
-    // A choice with no key is always kept, which is no consent to keep a key.
+    const held = this.#held(this.#source === "openrouter" ? "openrouter" : this.#provider);
     const keep = html`<label class="check">
-      <input type="checkbox" name="keep" ?checked=${hasKey(chosen) && chosen?.keep}>
+      <input type="checkbox" name="keep" ?checked=${held?.keep}>
       <span>${strings.keep}<span class="muted">${strings.keepDetail}</span></span>
     </label>`;
     switch (this.#source) {
       case "openrouter":
         return [model("openrouter"), keep];
       case "key": {
-        const key = field(strings.key, "key", "", "password");
+        const key = field(strings.key, "key", "", "password", held && strings.keyHeld);
         return [this.#providers(), key, model(this.#provider), keep];
       }
       case "local":
@@ -167,7 +181,8 @@ export class ModelChooser {
     this.#isChecking = true;
     panel.update();
     try {
-      if (source === "openrouter") await chat.signIn({ model, keep });
+      if (source === "openrouter" && !this.#held(source)) await chat.signIn({ model, keep });
+      else if (source === "openrouter") await chat.choose({ provider: source, model, keep });
       else if (source === "key") await chat.choose({ provider: this.#provider, model, key, keep });
       else if (source === "local")
         await chat.choose({ provider: "local", model, baseUrl, keep: true });
@@ -184,8 +199,9 @@ export class ModelChooser {
   }
 }
 
-/** @param {string} label @param {string} name @param {string} value */
-function field(label, name, value, type = "text") {
-  return html`<label class="field">${label}<input name=${name} type=${type} value=${value} required
+/** @param {string} label @param {string} name @param {string} value @param {string} [ifEmpty] */
+function field(label, name, value, type = "text", ifEmpty) {
+  return html`<label class="field">${label}<input name=${name} type=${type} value=${value}
+    ?required=${!ifEmpty} placeholder=${ifEmpty ?? nothing}
     dir="ltr" autocomplete="off" autocapitalize="off" spellcheck="false"></label>`;
 }

@@ -4,7 +4,7 @@ import { html, nothing } from "lit/html.js";
 import { deviceNotices } from "../offline/notices.js";
 import { button, megabytes, notice, progress } from "./controls.js";
 import { icon } from "./icons.js";
-import { isSameModel, modelName } from "./model-chooser.js";
+import { isSameModel, modelName, ownName } from "./model-chooser.js";
 import { fill } from "./strings.js";
 import { partsOf } from "./turn.js";
 
@@ -36,23 +36,32 @@ function download({ chat, strings, language }) {
 function modelButton(panel) {
   const { strings } = panel;
   const { chosen, offered } = panel.chat.state.inference;
-  if (!chosen && !offered.length) return nothing;
+  if (!chosen && !offered.length && !hasLostItsModel(panel)) return nothing;
   const name = destination(panel);
   return html`<button type="button" aria-label="${strings.model}: ${name}"
     @click=${() => panel.chooseModel()}><bdi>${name}</bdi>${icon("chevron")}</button>`;
 }
 
 /** Where the next prompt goes. A chat keeps its model, whatever is chosen later. @param {Panel} panel */
-function destination({ chat, strings }) {
+function destination(panel) {
+  const { chat, strings } = panel;
   const { chosen, offered } = chat.state.inference;
   const own = chat.state.head?.label;
   const differs =
     own &&
     (chosen
       ? chosen.id && !isSameModel(own, chosen)
-      : offered.some((each) => isSameModel(own, each)));
+      : hasLostItsModel(panel) || offered.some((each) => isSameModel(own, each)));
   if (differs) return modelName(own, strings);
-  return chosen ? chosen.model || modelName(chosen, strings) : strings.siteModel;
+  return chosen ? chosen.model || modelName(chosen, strings) : ownName(panel);
+}
+
+/** As when its key was removed. The next question would wait. @param {Panel} panel */
+function hasLostItsModel({ chat }) {
+  const { chosen, offered, own } = chat.state.inference;
+  const place = chat.state.head?.label?.destination;
+  if (chosen || !own || !place || ["page", "search"].includes(place)) return false;
+  return ![own, ...offered].some((each) => typeof each !== "string" && each.destination === place);
 }
 
 /** @param {Panel} panel */
@@ -105,7 +114,7 @@ function notSaved({ chat, strings }) {
 function modelNeeded(panel) {
   const { strings } = panel;
   const { inference, head } = panel.chat.state;
-  if (!inference.needed) return nothing;
+  if (!inference.needed && !hasLostItsModel(panel)) return nothing;
   const text = head?.label ? fill(strings.modelNeededDetail, modelName(head.label, strings)) : "";
   const buttons = [button(strings.chooseModel, () => panel.chooseModel(), "primary")];
   return notice({ tone: "warning", isAlert: true, title: strings.modelNeeded, text, buttons });

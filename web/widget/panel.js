@@ -25,7 +25,7 @@ const HAS_TOUCH_KEYBOARD = matchMedia("(pointer: coarse)");
  * @property {() => import("./language.js").Language} language
  * @property {(state: "closed" | "open" | "focused") => void} report
  *
- * @typedef {{title: string, render(): unknown}} Sheet a view that covers the chat
+ * @typedef {{title: string, render(): unknown, close?(): void}} Sheet a view that covers the chat
  * @typedef {Awaited<ReturnType<typeof translation>>} Translation
  */
 
@@ -60,7 +60,11 @@ export class Panel {
     this.site = mount.site;
     this.strings = words.strings;
     this.chat = getChat(mount.site);
-    this.#frame = new Frame(mount.host.hasAttribute("inline"), () => this.close());
+    this.#frame = new Frame(
+      mount.host.hasAttribute("inline"),
+      () => this.close(),
+      () => this.#transcript.keepPlace(),
+    );
     this.#frame.element.addEventListener("focusin", () => this.#report("focused"));
     this.#frame.moveInto(mount.root);
     this.activity = new Activity(this);
@@ -145,10 +149,17 @@ export class Panel {
   /** @param {string} text */
   send(text) {
     if (!text.trim()) return;
+    this.#sheet?.close?.();
     this.#sheet = undefined;
     this.chat.send(text);
     this.#transcript.follow();
     this.emit("send", { text });
+  }
+
+  /** Makes a question ready, for the visitor to finish and send. @param {string} text */
+  type(text) {
+    this.show();
+    this.#composer.type(text);
   }
 
   newChat() {
@@ -163,6 +174,7 @@ export class Panel {
 
   /** @param {Sheet} [sheet] the chat, if there is none @param {string} [focused] a selector */
   show(sheet, focused) {
+    if (sheet !== this.#sheet) this.#sheet?.close?.();
     this.#sheet = sheet;
     this.#draw();
     this.#transcript.restoreScroll();

@@ -4,7 +4,9 @@ import { repeat } from "lit/directives/repeat.js";
 import { html, nothing } from "lit/html.js";
 import { button, iconButton, notice } from "./controls.js";
 import { element } from "./dom.js";
+import { Links } from "./links.js";
 import { fill } from "./strings.js";
+import { textOf } from "./turn.js";
 
 const DOWNLOAD_PATIENCE_MS = 60_000;
 
@@ -14,7 +16,7 @@ export class PastChats {
   #panel;
   /** @type {ListedChat[] | undefined} */
   #chats;
-  /** What the visitor is about to delete. @type {ListedChat | "all" | undefined} */
+  /** What the visitor is about to delete: one chat, or all. @type {{id?: string} | undefined} */
   #doomed;
   #failure = "";
 
@@ -22,15 +24,17 @@ export class PastChats {
   constructor(panel) {
     this.#panel = panel;
     this.title = panel.strings.pastChats;
-    this.#attempt(async () => {});
+    this.#list();
+    this.close = panel.chat.watchList(() => this.#list());
   }
 
   render() {
     const { strings } = this.#panel;
     const chats = this.#chats;
     const everything = html`<div class="buttons">
-      ${button(strings.exportAll, () => this.#export())}
-      ${button(strings.deleteAll, () => this.#propose("all"), "danger")}
+      ${button(strings.saveAllText, () => this.#export(undefined, "txt"))}
+      ${button(strings.exportAll, () => this.#export(undefined, "json"))}
+      ${button(strings.deleteAll, () => this.#propose({}), "danger")}
     </div>`;
     const list = html`<ul class="chats">${repeat(
       chats ?? [],
@@ -38,7 +42,7 @@ export class PastChats {
       (chat) => this.#row(chat),
     )}</ul>
       <p class="muted">${strings.keptHere}</p>
-      ${this.#doomed === "all" ? this.#confirmation(strings.confirmDeleteAll) : everything}`;
+      ${this.#doomed && !this.#doomed.id ? this.#confirmation(strings.confirmDeleteAll) : everything}`;
     return html`<div class="sheet">
       ${this.#failure ? notice({ tone: "error", isAlert: true, text: this.#failure }) : nothing}
       ${chats?.length ? list : chats && html`<p class="empty">${strings.noChats}</p>`}
@@ -51,7 +55,7 @@ export class PastChats {
     const { chat, strings, language } = panel;
     const { id, head } = listed;
     const title = head?.title ?? strings.unreadable;
-    if (this.#doomed === listed) {
+    if (this.#doomed?.id === id) {
       return html`<li>${this.#confirmation(fill(strings.confirmDelete, title))}</li>`;
     }
     const when =
@@ -68,7 +72,8 @@ export class PastChats {
       <button type="button" class="chat" aria-current=${id === chat.state.id} @click=${open}>
         <bdi>${title}</bdi><span class="muted">${when}</span>
       </button>
-      ${iconButton("download", `${strings.export}: ${title}`, () => this.#export(id))}
+      ${iconButton("page", `${strings.saveText}: ${title}`, () => this.#export(id, "txt"))}
+      ${iconButton("download", `${strings.export}: ${title}`, () => this.#export(id, "json"))}
       ${iconButton("trash", `${strings.delete}: ${title}`, () => this.#propose(listed))}
     </li>`;
   }
@@ -76,9 +81,8 @@ export class PastChats {
   /** @param {string} text */
   #confirmation(text) {
     const { chat, strings } = this.#panel;
-    const doomed = this.#doomed;
-    const remove = () =>
-      this.#attempt(() => (typeof doomed === "object" ? chat.delete(doomed.id) : chat.deleteAll()));
+    const id = this.#doomed?.id;
+    const remove = () => this.#attempt(() => (id ? chat.delete(id) : chat.deleteAll()));
     const buttons = [
       button(strings.cancel, () => this.#propose()),
       button(strings.delete, remove, "danger"),
@@ -86,32 +90,65 @@ export class PastChats {
     return notice({ tone: "warning", symbol: "trash", isAlert: true, text, buttons });
   }
 
-  /** @param {ListedChat | "all"} [doomed] */
+  /** @param {{id?: string}} [doomed] */
   #propose(doomed) {
     this.#doomed = doomed;
     this.#panel.show(this, ".sheet .notice button");
   }
 
-  /** @param {string} [id] */
-  #export(id) {
+  /** @param {string | undefined} id @param {"txt" | "json"} type */
+  #export(id, type) {
     return this.#attempt(async () => {
-      const file = new Blob([await this.#panel.chat.export(id)], { type: "application/json" });
-      const href = URL.createObjectURL(file);
-      Object.assign(element("a"), { href, download: id ? "chat.json" : "chats.json" }).click();
+      const data = await this.#panel.chat.export(id);
+      const text = type === "json" ? data : transcriptOf(JSON.parse(data).chats, this.#panel);
+      const href = URL.createObjectURL(new Blob([text], { type: "application/octet-stream" }));
+      Object.assign(element("a"), { href, download: `${id ? "chat" : "chats"}.${type}` }).click();
       setTimeout(() => URL.revokeObjectURL(href), DOWNLOAD_PATIENCE_MS);
     });
   }
 
   /** Does something, and then shows the list as it has become. @param {() => Promise<void>} action */
   async #attempt(action) {
+    this.#failure = await action().then(
+      () => "",
+      ({ message }) => message,
+    );
+    this.#doomed = undefined;
+    await this.#list();
+  }
+
+  async #list() {
     try {
-      await action();
       this.#chats = await this.#panel.chat.list();
-      this.#failure = "";
     } catch (error) {
       this.#failure = /** @type {Error} */ (error).message;
     }
-    this.#doomed = undefined;
     this.#panel.update();
   }
+}
+
+/** @type {(chats: {head: any, items: import("../client/types.d.ts").Item[]}[], panel: import("./panel.js").Panel) => string} */
+function transcriptOf(chats, { site, strings, language, chat }) {
+  const links = new Links(new URL(site), chat.state.endings);
+  /** @param {import("../client/types.d.ts").Item} item */
+  function lines(item) {
+    switch (item?.kind) {
+      case "user":
+        return `${strings.you} ${item.text}`;
+      case "assistant":
+        return textOf([item], links);
+      case "tool":
+        return `[${item.name} ${item.arguments}: ${item.state}]`;
+      case "ending": {
+        const why = item.cause === "cancelled" ? strings.stopped : strings.noAnswer;
+        return `${textOf(item.draft ? [item.draft] : [], links)}\n[${why}]`.trim();
+      }
+    }
+  }
+  const written = chats.map(({ head, items }) => {
+    const when = head?.updated ? new Date(head.updated * 1000).toLocaleString(language) : "";
+    const title = `${head?.title ?? strings.unreadable}\n${site} ${when}`;
+    return [title, ...items.map(lines)].filter(Boolean).join("\n\n");
+  });
+  return `${written.join("\n\n----------\n\n")}\n`;
 }

@@ -5,7 +5,7 @@ import { html, nothing } from "lit/html.js";
 import { label } from "./controls.js";
 import { element } from "./dom.js";
 import { folded } from "./folded.js";
-import { drawnWhole, markdown } from "./markdown/index.js";
+import { drawnPassage, markdown } from "./markdown/index.js";
 import { markMatches } from "./marks.js";
 
 /**
@@ -67,9 +67,13 @@ const results = (n, isLabelled, content, { strings }) =>
 
 /** @param {Pick<Source, "url" | "title" | "excerpt"> & Partial<Source>} source @param {Context} context */
 function card({ url, title, excerpt, matched = [] }, context) {
-  const passage = drawnWhole(excerpt, { ...context, isQuoted: true });
+  const passage = drawnPassage(excerpt, context);
   markMatches(passage, matched);
-  const place = Object.assign(element("p", "place", context.links.anchor(url, [title])), { title });
+  // Each part by itself, so that the path runs one way whatever its parts' scripts.
+  const parts = title.split(/( › )/).map((part, at) => (at % 2 ? part : element("bdi", "", part)));
+  const link = context.links.anchor(url, parts);
+  link.firstElementChild?.setAttribute("dir", passage.dir);
+  const place = Object.assign(element("p", "place", link), { title });
   const drawn = element("div", "result", place, folded(passage, context.strings));
   return Object.assign(drawn, { dir: passage.dir, part: "result" });
 }

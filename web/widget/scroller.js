@@ -4,6 +4,8 @@ const AT_END_PX = 8;
 const NEAR_START_PX = 1_000;
 const MARGIN_PX = 14;
 
+/** A turn, by its first item, and how far the view is below its top. @typedef {{n: number, offset: number}} Place */
+
 export class Scroller {
   /** Whether there is more below, and the view is not on its way there. */
   isAway = false;
@@ -15,6 +17,8 @@ export class Scroller {
   #lastResults;
   /** @type {Element | null} */
   #lastAdded = null;
+  /** Held in view while the transcript is drawn, until the reader moves. @type {Place | undefined} */
+  #place;
 
   /**
    * @param {HTMLElement} log @param {HTMLElement} content
@@ -31,14 +35,32 @@ export class Scroller {
       this.#moved();
       if (movedUp && log.scrollTop < NEAR_START_PX) onNearStart();
     };
+    for (const type of ["wheel", "pointerdown", "keydown"]) {
+      log.addEventListener(type, () => (this.#place = undefined), { passive: true });
+    }
     const observer = new ResizeObserver(() => this.#keepUp());
     observer.observe(log);
     observer.observe(content);
   }
 
-  follow() {
-    this.#following = true;
+  /** @param {Place} [place] to go to instead of the end */
+  follow(place) {
+    [this.#place, this.#following] = [place, !place];
     this.#keepUp();
+  }
+
+  /** Where the reader is. Null at the end, and nothing while the transcript is hidden. */
+  place() {
+    if (!this.#log.clientHeight) return;
+    const turns = [...this.#log.querySelectorAll(".turn[data-n]")];
+    const turn = turns.findLast((each) => this.#past(each) >= 0) ?? turns[0];
+    if (this.#following || !turn) return null;
+    return { n: Number(turn.getAttribute("data-n")), offset: this.#past(turn) };
+  }
+
+  /** @param {Element} turn */
+  #past(turn) {
+    return this.#log.getBoundingClientRect().top - turn.getBoundingClientRect().top;
   }
 
   /** A browser forgets the position of an element that was moved or hidden. */
@@ -62,7 +84,11 @@ export class Scroller {
     const added = log.querySelector(".latest .results ~ .step");
     if (added && added !== this.#lastAdded) this.#following = false;
     this.#lastAdded = added;
-    if (this.#following) {
+    const held = this.#place && log.querySelector(`.turn[data-n="${this.#place.n}"]`);
+    if (held && this.#place) {
+      log.scrollTop += this.#place.offset - this.#past(held);
+      this.#following = false;
+    } else if (this.#following) {
       log.scrollTop = log.scrollHeight;
       // Search results come all at once, and the best is the first. An answer below them is followed.
       const turn = log.querySelector(".latest:has(.results):not(:has(.results ~ .answer))");

@@ -2,6 +2,7 @@ import english from "./strings/en.js";
 
 /** @typedef {typeof english} Strings */
 
+/** @type {Record<string, () => Promise<{default: Strings}>>} */
 const TRANSLATIONS = {
   en: async () => ({ default: english }),
   ar: () => import("./strings/ar.js"),
@@ -9,6 +10,10 @@ const TRANSLATIONS = {
   es: () => import("./strings/es.js"),
   fr: () => import("./strings/fr.js"),
   ja: () => import("./strings/ja.js"),
+  ko: () => import("./strings/ko.js"),
+  pt: () => import("./strings/pt.js"),
+  ru: () => import("./strings/ru.js"),
+  zh: () => import("./strings/zh.js"),
 };
 
 /**

@@ -4,6 +4,7 @@ import { guard } from "lit/directives/guard.js";
 import { keyed } from "lit/directives/keyed.js";
 import { repeat } from "lit/directives/repeat.js";
 import { html, nothing, render } from "lit/html.js";
+import { Notes } from "../client/notes.js";
 import { iconButton, working } from "./controls.js";
 import { element } from "./dom.js";
 import { icon } from "./icons.js";
@@ -26,7 +27,10 @@ export class Transcript {
   #log = element("div", "log", this.#content);
   #scroller;
   #links;
+  #tab;
   #chatId = "";
+  /** Where the last page left this chat. @type {import("./scroller.js").Place | undefined} */
+  #place;
   /** @type {number | undefined} */
   #firstTurn;
   /** How many earlier turns have yet to be drawn. One a frame keeps each task short. */
@@ -37,6 +41,7 @@ export class Transcript {
   constructor(panel) {
     this.#panel = panel;
     this.#links = new Links(new URL(panel.site));
+    this.#tab = new Notes(panel.site, "sessionStorage");
     Object.assign(this.#log, { tabIndex: 0, part: "transcript" });
     this.#log.setAttribute("role", "log");
     this.#log.setAttribute("aria-live", "off");
@@ -54,13 +59,23 @@ export class Transcript {
     this.#scroller.restore();
   }
 
+  /** For the next page. */
+  keepPlace() {
+    const place = this.#scroller.place();
+    if (place !== undefined) this.#tab.set("place", place && { ...place, chat: this.#chatId });
+  }
+
   render() {
     const { chat, strings, site } = this.#panel;
-    if (chat.state.id !== this.#chatId) {
-      this.#chatId = chat.state.id;
-      this.#links = new Links(new URL(site));
-      this.#firstTurn = undefined;
-      this.follow();
+    const { id, endings } = chat.state;
+    if (id !== this.#chatId || JSON.stringify(endings) !== JSON.stringify(this.#links.endings)) {
+      this.#links = new Links(new URL(site), endings);
+    }
+    if (id !== this.#chatId) {
+      const kept = this.#chatId ? null : this.#tab.get("place");
+      this.#place = kept?.chat === id ? kept : undefined;
+      [this.#chatId, this.#firstTurn] = [id, undefined];
+      this.#scroller.follow(this.#place);
     }
     this.#log.ariaLabel = strings.transcript;
     this.#draw();
@@ -82,12 +97,13 @@ export class Transcript {
   #draw() {
     const panel = this.#panel;
     const { strings } = panel;
-    const { id, loaded, items, pending, questions, error } = panel.chat.state;
+    const { loaded, items, pending, questions, error } = panel.chat.state;
     const links = this.#links;
     links.learn(items);
     const turns = turnsOf(items);
     if (turns.length && this.#firstTurn === undefined) {
-      this.#firstTurn = turns.length - 1;
+      const held = turns.findIndex(([first]) => first.n === this.#place?.n);
+      this.#firstTurn = held < 0 ? turns.length - 1 : held;
       this.#showEarlier();
     }
 
@@ -119,7 +135,7 @@ export class Transcript {
         (asked) => question(asked, panel),
       )}
       ${waitingPrompts(panel)}`;
-    render(keyed(id, content), this.#content);
+    render(keyed(links, content), this.#content);
   }
 }
 
@@ -150,15 +166,17 @@ function groupsOf(turns, first) {
 
 /** @param {import("./panel.js").Panel} panel */
 function waitingPrompts({ chat, strings }) {
-  const { pending, head, error, saving, inference, runtime } = chat.state;
+  const { pending, head, questions, error, saving, inference, runtime } = chat.state;
   const isHeldUp =
     (!!head && head.status !== "idle") || !!error || saving.status === "failed" || inference.needed;
   const status = runtime.phase === "ready" ? strings.working : strings.starting;
-  return pending.map(({ text }, index) => {
+  return pending.map(({ text, prompt_id }, index) => {
     const isQueued = isHeldUp || index > 0;
+    const waits = html`<p class="waits muted">${questions.length ? strings.queuedBehindQuestion : strings.queued}
+      ${iconButton("close", strings.unqueue, () => chat.stop(prompt_id), "small")}</p>`;
     return html`<div class="turn">
       ${userMessage(text, strings, isQueued)}
-      ${isQueued ? html`<p class="muted">${strings.queued}</p>` : working(status)}
+      ${isQueued ? waits : working(status)}
     </div>`;
   });
 }

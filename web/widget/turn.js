@@ -4,8 +4,11 @@ import { guard } from "lit/directives/guard.js";
 import { repeat } from "lit/directives/repeat.js";
 import { html, nothing } from "lit/html.js";
 import { copyButton, iconButton, label, working } from "./controls.js";
+import { element } from "./dom.js";
 import { ending } from "./ending.js";
+import { folded } from "./folded.js";
 import { markdown } from "./markdown/index.js";
+import { plainText } from "./markdown/plain.js";
 import { quotedResults } from "./results.js";
 import { sourceCards } from "./sources.js";
 import { reasoningStep, toolStep } from "./steps.js";
@@ -53,7 +56,7 @@ export function turn(items, isLast, panel, links) {
   const quotes = ["search", "device"].includes(head?.label?.destination ?? "");
   const isStopped = last.kind === "ending" && last.cause === "cancelled";
   const awaitsWords = isLast && !quotes && !draft?.spans?.some(isFound) && (!isOver || isStopped);
-  return html`<div class="turn ${isLast ? "latest" : ""}">
+  return html`<div class="turn ${isLast ? "latest" : ""}" data-n=${items[0].n}>
     ${repeat(drafted ? [...items, drafted] : items, (item) => item.n, draw)}
     ${isAnswered ? guard([last, canAct, strings], () => afterword(items, last, canAct, panel, links)) : nothing}
     ${isOver ? nothing : panel.activity.render(items)}
@@ -63,8 +66,10 @@ export function turn(items, isLast, panel, links) {
 
 /** @param {string} text @param {Strings} strings */
 export function userMessage(text, strings, isQueued = false) {
+  // A long paste would push its reply out of sight.
+  const draw = () => folded(Object.assign(element("p", "", text), { dir: "auto" }), strings);
   return html`<span class="unseen">${strings.you}</span>
-    <p class="user ${isQueued ? "queued" : ""}" part="user-message" dir="auto">${text}</p>`;
+    <div class="user ${isQueued ? "queued" : ""}" part="user-message">${guard([text, strings], draw)}</div>`;
 }
 
 /** @type {(item: Omit<Answer, "kind" | "model">, turn: Item[], isFinal: boolean, panel: Panel, links: Links) => unknown} */
@@ -85,6 +90,17 @@ function answer(item, turn, isFinal, { strings }, links) {
 
 const isFound = (/** @type {import("../messages.d.ts").Span} */ { kind }) =>
   !["written", "local", "local_follows"].includes(kind);
+
+/** As a reader would copy it. @param {Pick<Answer, "text" | "spans">[]} answers @param {Links} links */
+export function textOf(answers, links) {
+  const parts = answers
+    .map(partsOf)
+    .flatMap(({ written, found }) => [
+      plainText(written, links),
+      ...found.map(({ text }) => plainText(text, links, true)),
+    ]);
+  return parts.filter(Boolean).join("\n\n");
+}
 
 /** What came from a search, and what a model wrote. @param {Pick<Answer, "text" | "spans">} said */
 export function partsOf({ text, spans = [{ kind: "written", text }] }) {
@@ -109,8 +125,7 @@ function afterword(items, item, canAct, panel, links) {
     const question = items[0].kind === "user" ? items[0].text : "";
     panel.emit("feedback", { rating, question, answer: item.text, chat: chat.state.id });
   };
-  const texts = items.map((each) => (each.kind === "assistant" ? each.text : ""));
-  const allFound = texts.filter(Boolean).join("\n\n");
+  const answers = items.filter((each) => each.kind === "assistant");
   const again = iconButton("again", strings.answerAgain, () => chat.retry(), "small");
   const thumbs = [
     iconButton("thumbUp", strings.helpful, rate("up"), "small thumb"),
@@ -119,7 +134,7 @@ function afterword(items, item, canAct, panel, links) {
   const { found, written } = partsOf(item);
   return html`${found.length ? nothing : sourceCards(items, item.text, strings, links)}
     <div class="actions">
-      ${copyButton(strings.copy, strings, written ? item.text : allFound)}
+      ${copyButton(strings.copy, strings, () => textOf(written ? [item] : answers, links))}
       ${canAct && written ? again : nothing}
       ${host.hasAttribute("feedback") ? thumbs : nothing}
     </div>`;

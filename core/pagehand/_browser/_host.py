@@ -8,6 +8,7 @@ from typing import Any, assert_never
 from .._agent import Agent
 from .._http import lasting_fetch
 from .._search import SearchError, Site, use_site
+from ..models._in_browser import InBrowser
 from ..store import Unreadable
 from ..tools._site import as_source
 from . import _page
@@ -31,6 +32,7 @@ class Host:
         self._chats: dict[str, HostedChat] = {}
         self._in_order = asyncio.Lock()
         self._practice: asyncio.Task[None] | None = None
+        self._loading: asyncio.Task[None] | None = None
         self._is_warm = False
         self._batches = Batches(_page.bridge().show)
 
@@ -53,6 +55,11 @@ class Host:
             case "prepare":
                 if not self._is_warm:
                     self._is_warm, self._practice = True, asyncio.create_task(practise())
+            case "typing":
+                connect_models(self._relay, options := message["options"])
+                model = Setup(self._declared, options).resolve(options["choice"])
+                if isinstance(model, InBrowser):
+                    self._loading = asyncio.create_task(model.load())
             case "deliver":
                 self._is_warm = True
                 if self._practice:
@@ -72,6 +79,9 @@ class Host:
                 page, earlier = message["page"], message["earlier"]
                 hits = await self._site.search(message["question"], 3, page=page, earlier=earlier)
                 return [as_source(hit) for hit in hits]
+            case "page":
+                hits = await self._site.read_whole(message["url"])
+                return [{"url": hit.url, "title": hit.title, "text": hit.text} for hit in hits]
             case unknown:
                 assert_never(unknown)
         return None

@@ -87,7 +87,9 @@ class Deliver(TypedDict):
 Find = TypedDict(
     "Find", {"type": Literal["find"], "question": str, "earlier": list[str], "page": str}
 )
-ToPython = Check | Prepare | Deliver | Read | Close | Find
+ReadPage = TypedDict("ReadPage", {"type": Literal["page"], "url": str})  # To show it offline.
+Typing = TypedDict("Typing", {"type": Literal["typing"], "options": Options})
+ToPython = Check | Prepare | Typing | Deliver | Read | Close | Find | ReadPage
 
 
 class ResultEvent(TypedDict):
@@ -102,6 +104,7 @@ class ResultEvent(TypedDict):
 Delivered = TypedDict(
     "Delivered", {"done": dict[str, str | None], "position": int, "status": Status}
 )
+PageSection = TypedDict("PageSection", {"url": str, "title": str, "text": str})
 Checked = TypedDict("Checked", {"label": ModelLabel | None, "refusal": str})
 Contents = TypedDict("Contents", {"history": list[Message], "result": ResultEvent | None})
 
@@ -109,10 +112,12 @@ Contents = TypedDict("Contents", {"history": list[Message], "result": ResultEven
 class Replies(TypedDict):
     check: Checked
     prepare: None
+    typing: None
     deliver: Delivered
     read: Contents
     close: None
     find: list[Source]
+    page: list[PageSection]
 
 
 # From the page to web/worker.js. The page learns that the worker is gone when it gets the `lock`.

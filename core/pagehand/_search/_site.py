@@ -79,6 +79,12 @@ class Site:
         """A part of a page: by default the one with the URL's anchor. None if it is not indexed."""
         return await self._using_index(lambda index: self._read(url, part, index))
 
+    async def read_whole(self, url: str) -> list[Hit]:
+        """All of a page, by section. Empty if it is not indexed."""
+        first = await self.read(url, 1)
+        others = [await self.read(url, n + 1) for n in range(1, first.total if first else 0)]
+        return [section for part in (first, *others) if part for section in part.sections]
+
     async def _search(
         self, question: str, count: int, page: str, earlier: Sequence[str], index: Index
     ) -> list[Hit]:

@@ -2,12 +2,11 @@
 
 import re
 from collections.abc import AsyncGenerator, Callable, Sequence
-from contextlib import aclosing
+from contextlib import aclosing, suppress
 from contextvars import ContextVar
 from os import PathLike, fspath
 from typing import Any, TypeVar, cast
 
-from .._search import plain_text
 from ..session import (
     Delta,
     ModelError,
@@ -20,8 +19,9 @@ from ..session import (
     UserMessage,
 )
 from ._adapter import present
+from ._grounding import Grounds, finished_words, to_the_point
 from ._openai_chat import OpenAIChat
-from ._search_answers import SearchAnswers, as_delta, passages, quote
+from ._search_answers import SearchAnswers, as_delta, passages, quoted
 
 DEFAULT_FILE = (
     "hf://unsloth/Qwen3-0.6B-GGUF@50968a4468ef4233ed78cd7c3de230dd1d61a56b/Qwen3-0.6B-Q4_K_M.gguf"
@@ -29,7 +29,7 @@ DEFAULT_FILE = (
 WRITTEN_BY = Text(kind="local_follows", text="\n\n*Written by a small local model:*\n\n")
 
 # A slow processor reads about 20 characters of a prompt a second.
-PASSAGE_CHARS = 900
+PASSAGE_CHARS = 240
 QUESTION_CHARS = 400
 ANSWER_TOKENS = 120
 _INSTRUCTIONS = "Answer the question in one or two sentences, using only the text."
@@ -91,28 +91,41 @@ class InBrowser(SearchAnswers):
         if sources[0].weak:  # A small model would make an answer up.
             yield response
             return
-        words = ""
+        grounds = Grounds(quoted(sources))
+        written = shown = ""
+        text = to_the_point(quoted(sources), PASSAGE_CHARS)
         limit = min(request.max_output_tokens or ANSWER_TOKENS, ANSWER_TOKENS)
-        asked = ModelRequest(
-            instructions=_INSTRUCTIONS,
-            messages=[UserMessage(text=_prompt(question, sources))],
-            max_output_tokens=limit,
-        )
+        asked = _request(f"{text}\n\nQuestion: {question[:QUESTION_CHARS]}", limit)
         try:
             async with aclosing(self._complete(asked, WRITTEN_BY)) as events:
                 async for event in events:
                     if event.type == "response":
                         response = event
-                    elif event.type == "text_delta":
-                        words += event.text if event.kind == "local" else ""
+                    elif event.type == "text_delta" and event.kind != "local":
                         yield event
-            words += "…" if response.finish == "length" else ""
-            parts += [WRITTEN_BY, Text(kind="local", text=words)] if words.strip() else []
+                    elif event.type == "text_delta":
+                        written += event.text
+                    checked = written if event.type == "response" else finished_words(written)
+                    if (sound := grounds.before_invention(checked)) is not None:
+                        shown = sound
+                        break
+                    if len(checked) > len(shown):
+                        yield Delta(text=checked[len(shown) :], kind="local")
+                        shown = checked
+                else:
+                    shown += "…" if response.finish == "length" else ""
+            parts += [WRITTEN_BY, Text(kind="local", text=shown)] if shown.strip() else []
         except _Absent:
             pass
         except ModelError as error:
             parts.append(Text(kind="quoted", text=f"\n\n*{error}*"))
         yield response.model_copy(update={"parts": tuple(parts), "finish": "stop"})
+
+    async def load(self) -> None:
+        """Ahead of a question. The engine also remembers the start of the prompt."""
+        with suppress(ModelError):
+            async for _ in self._complete(_request("", 1)):
+                pass
 
     async def _complete(
         self, request: ModelRequest, *opening: Text
@@ -158,13 +171,6 @@ class _Absent(ModelError):
         super().__init__("request", message)
 
 
-def _prompt(question: str, sources: Sequence[Source]) -> str:
-    """The best passage, and those after it that fit whole. The model sees only what is quoted."""
-    texts: list[str] = []
-    shown = quote(sources).text
-    for source in (each for each in sources if quote([each]).text in shown):
-        passage = f"{source.title}\n{plain_text(source.excerpt)}"[:PASSAGE_CHARS]
-        if sum(map(len, texts)) + len(passage) <= PASSAGE_CHARS:
-            texts.append(passage)
-    text = "\n\n".join(texts)
-    return f"Text:\n{text}\n\nQuestion: {question[:QUESTION_CHARS]}"
+def _request(text: str, tokens: int) -> ModelRequest:
+    asked = UserMessage(text=f"Text:\n{text}")
+    return ModelRequest(instructions=_INSTRUCTIONS, messages=[asked], max_output_tokens=tokens)

@@ -74,8 +74,8 @@ class SearchAnswers:
         What a late encoder finds is added below, so that nothing moves under the reader.
         """
         asked, results = _last_question(request.messages)
-        shown = {source.url for result in results[:-1] for source in _quoted(result.sources)}
-        new = [source for source in _quoted(sources) if source.url not in shown]
+        shown = {source.url for result in results[:-1] for source in quoted(result.sources)}
+        new = [source for source in quoted(sources) if source.url not in shown]
         parts = [BY_MEANING, quote(new)] if shown else passages(sources)
         for part in parts:
             yield as_delta(part)
@@ -92,8 +92,8 @@ async def _meaning_adds_more(request: ModelRequest) -> bool:
     with suppress(SearchError):
         if await site.meaning.arrives():
             hits = await search_for(site, asked.text, request.messages, asked.page)
-            shown = {source.url for source in _quoted(first.sources)}
-            return any(hit.url not in shown and not (hit.weak and shown) for hit in _quoted(hits))
+            shown = {source.url for source in quoted(first.sources)}
+            return any(hit.url not in shown and not (hit.weak and shown) for hit in quoted(hits))
     return False
 
 
@@ -122,7 +122,7 @@ def _last_question(messages: Sequence[Message]) -> tuple[UserMessage, list[ToolR
     ]
 
 
-def _quoted(found: Sequence[Found]) -> list[Found]:
+def quoted(found: Sequence[Found]) -> list[Found]:
     first_of_each: dict[str, Found] = {}
     for each in found:
         first_of_each.setdefault(each.url, each)
@@ -136,7 +136,7 @@ def passages(sources: Sequence[Source]) -> list[Text]:
 def quote(sources: Sequence[Source]) -> Text:
     """The best passages, each under its link. The site's excerpts are Markdown already."""
     quotes = []
-    for source in _quoted(sources):
+    for source in quoted(sources):
         lines = re.split(r"\r\n?|\n", source.excerpt)
         link = f"**[{_escape(source.title)}]({quote_url(source.url, safe='%/:#?=@[]')})**"
         quotes.append("\n".join([link, "", *(f"> {line}" if line else ">" for line in lines)]))

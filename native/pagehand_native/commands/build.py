@@ -21,6 +21,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--inject", action="store_true", help="add the widget to every page")
     parser.add_argument(
+        "--base",
+        metavar="PATH",
+        help="the path that the site is under, for 404.html (default: as its pages show, or /)",
+    )
+    parser.add_argument(
         "--offline", action="store_true", help="add a service worker, for use with no network"
     )
     parser.add_argument(
@@ -61,6 +66,7 @@ def run(args: argparse.Namespace) -> int:
         args.site,
         agent_file,
         inject=args.inject,
+        base=args.base,
         offline=args.offline,
         semantic=args.semantic,
         exclude=args.exclude,

@@ -15,11 +15,12 @@ from pagehand_native.errors import UserError
 from pagehand_native.index import BuiltIndex, Stated, build_index, describe
 from pagehand_native.meaning import NoMeaning, add_meaning
 from pagehand_native.site import keys
+from pagehand_native.site.addresses import addresses_of, checked_base
 from pagehand_native.site.inject import inject_site
 from pagehand_native.site.local_models import connect_sources, pack_models
 from pagehand_native.site.offline import (
     add_listing,
-    add_offline_script,
+    add_offline_scripts,
     check_worker_name,
     place_worker,
 )
@@ -80,6 +81,7 @@ def build_site(
     agent_file: Path | None = None,
     *,
     inject: bool = False,
+    base: str | None = None,
     offline: bool = False,
     semantic: bool | None = None,
     preview: bool = False,
@@ -91,12 +93,15 @@ def build_site(
     """Write SITE/pagehand/, whole or not at all, and only then change any page.
 
     Search by meaning is added after that, as it may take minutes. Unless `semantic` says, it is
-    added where it can be. A `preview` has it only if that takes no time.
+    added where it can be. A `preview` has it only if that takes no time. `base` is the path that
+    the site is under, where its pages do not show that.
     """
     if not site.is_dir():
         raise UserError(f"{site} is not a folder. Name the folder that holds the site's HTML.")
     if offline:
         check_worker_name(site)
+    addresses = addresses_of(site)
+    home = addresses.home if base is None else checked_base(base)
     with one_build_at_a_time(site):
         with staging(site) as out:
             runtime = _copy_part("runtime", out, "runtime.json")
@@ -105,13 +110,13 @@ def build_site(
             stated = Stated(languages, versions)
             index = build_index(site, out, exclude=exclude, include=include, stated=stated)
             keys.check_index(out / index.name)
-            manifest |= {"index": index.name, "semantic": None}
+            manifest |= {"index": index.name, "semantic": None, "endings": addresses.endings}
             manifest["entries"] = _copy_part("widget", out, "entries.json")
             _add_notices(asset("licenses"), out)
-            script = add_offline_script(out) if offline else None
-            sealed = _seal(out, manifest, script)
+            scripts = add_offline_scripts(out) if offline else None
+            sealed = _seal(out, manifest, scripts)
         place_worker(site, offline=offline)
-        build = Build(sealed, index, inject_site(site) if inject else 0)
+        build = Build(sealed, index, inject_site(site, home) if inject else 0)
         if semantic is False or not index.pages:
             return build
         try:
@@ -119,18 +124,18 @@ def build_site(
                 manifest["semantic"] = add_meaning(index, out, may_embed=not preview)
                 sealing = shutil.ignore_patterns(MANIFEST, LISTING, "offline-*.json")
                 shutil.copytree(site / "pagehand", out, ignore=sealing, dirs_exist_ok=True)
-                return replace(build, manifest=_seal(out, manifest, script))
+                return replace(build, manifest=_seal(out, manifest, scripts))
         except NoMeaning as reason:
             if semantic and not preview:
                 raise UserError(f"The site is built, but for --semantic: {reason}.") from reason
             return replace(build, without_meaning=str(reason))
 
 
-def _seal(out: Path, manifest: dict[str, Any], offline_script: str | None) -> dict[str, Any]:
+def _seal(out: Path, manifest: dict[str, Any], offline: dict[str, str] | None) -> dict[str, Any]:
     """Write the manifest, once every other file is in `out`, and return all that it says."""
     manifest = dict(manifest)
-    if offline_script:
-        manifest["offline"] = {"script": offline_script, "listing": add_listing(out, manifest)}
+    if offline:
+        manifest["offline"] = {**offline, "listing": add_listing(out, manifest)}
     manifest["build"] = content_hash(json.dumps([manifest, files_in(out)]).encode())
     (out / MANIFEST).write_text(json.dumps(manifest, separators=(",", ":")))
     return manifest

@@ -4,7 +4,7 @@ import codecs
 import posixpath
 import re
 from pathlib import Path
-from urllib.parse import unquote, urlsplit
+from urllib.parse import quote, unquote, urlsplit
 
 from turbohtml import parse
 
@@ -27,39 +27,52 @@ _UP_TO_AN_ENDING = re.compile(
 )
 # A file with none of these is a fragment that some page includes, or a verification token.
 _WHOLE_PAGE = re.compile(r"<(?:!doctype|html|head|body|title|main|h1)[\s>]", re.IGNORECASE)
+_OUR_SCRIPT = re.compile(r'<script type="module" src="[./]*\./pagehand/pagehand\.js"></script>')
 _UTF16 = {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
 
 
-def inject_site(site: Path) -> int:
-    """Add the tags to each page that lacks them, and count the pages that changed."""
+def inject_site(site: Path, home: str = "/") -> int:
+    """Add the tags to each page that lacks them, and count the pages that changed.
+
+    `home` is the path that the site is under.
+    """
     changed = 0
     for file in html_files_in(site):
         if file.is_symlink():  # It may lead out of the site, or else to a page in its own right.
             continue
         before = file.read_bytes()
-        after = inject_page(before, file.relative_to(site).as_posix())
+        after = inject_page(before, file.relative_to(site).as_posix(), home)
         if after != before:
             replace_file(file, after)
             changed += 1
     return changed
 
 
-def inject_page(page: bytes, path: str) -> bytes:
+def inject_page(page: bytes, path: str, home: str = "/") -> bytes:
     # Latin-1 maps each byte to itself, so any encoding that extends ASCII passes through intact.
     encoding = _UTF16.get(page[:2], "latin-1")
     html = page.decode(encoding, "ignore")
     if not _WHOLE_PAGE.search(html):
         return page
+    # A host shows this page at any address, so a relative one would lead nowhere.
+    is_anywhere = re.search(r"(^|/)404(/index)?\.html?$", path)
+    if is_anywhere and (earlier := _OUR_SCRIPT.search(html)):
+        page = page.replace(earlier[0].encode(encoding), _script(quote(home)).encode(encoding))
+        html = page.decode(encoding, "ignore")
     tree = parse(html, positions=False)
     tags = ""
     if not tree.select_one('script[src*="pagehand.js"]'):
         base = tree.select_one("base[href]")
         root = _way_to_root(posixpath.dirname(path), base.attr("href") if base else None)
-        tags += f'<script type="module" src="{root}pagehand/pagehand.js"></script>'
+        tags += _script(quote(home) if is_anywhere else root)
     if not tree.select_one("pagehand-chat"):
         tags += "<pagehand-chat></pagehand-chat>"
     at = len(html[: _end_of_body(html)].encode(encoding))
     return page[:at] + tags.encode(encoding) + page[at:]
+
+
+def _script(root: str) -> str:
+    return f'<script type="module" src="{root}pagehand/pagehand.js"></script>'
 
 
 def _end_of_body(html: str) -> int:

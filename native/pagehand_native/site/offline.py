@@ -24,14 +24,16 @@ def check_worker_name(site: Path) -> None:
         )
 
 
-def add_offline_script(out: Path) -> str:
+def add_offline_scripts(out: Path) -> dict[str, str]:
     part = asset("offline")
-    script: str = json.loads((part / "entries.json").read_bytes())["register"]
-    (out / script).write_bytes((part / script).read_bytes())
+    entries = json.loads((part / "entries.json").read_bytes())
+    script, reader = entries["register"], entries["reader"]
+    for name in (script, reader):
+        (out / name).write_bytes((part / name).read_bytes())
     # Sites that are not kept offline pay no byte for this.
     with (out / "pagehand.js").open("a", encoding="utf-8", newline="\n") as loader:
         loader.write(f'import("./{script}");\n')
-    return script
+    return {"script": script, "reader": reader}
 
 
 def add_listing(out: Path, manifest: dict[str, Any]) -> str:

@@ -1,22 +1,15 @@
 // Cuts growing Markdown into blocks, and reads a block again only while it can still change.
-// One step reads a bounded stretch, so neither a long answer nor a hostile one freezes the page.
+// One step reads a short stretch where it can, so that a long answer does not freeze the page. A
+// block is drawn in parts only where that cannot change its meaning.
 
-import { Lexer, Tokenizer } from "marked";
+import { asWritten, lex } from "./lexer.js";
 
 const STRETCH_CHARS = 6_000;
-// Where to cut a block that is longer than that, best first: at a list item, a line, a word.
-const CUTS = [/^.*\n(?=[-*+] |\d+[.)] )/s, /^.*\n/s, /^.*[\s。]/s];
+/** From a block that is longer, cannot be cut and is not code, all is shown as it was written. */
+const LONGEST_BLOCK = 96_000;
+const MAY_OPEN = /[`*~[<$\\]|(?<![\p{L}\p{N}])_/u;
 
-/** @typedef {import("marked").MarkedToken} Token */
-
-class BoundedTokenizer extends Tokenizer {
-  /** Short rows are filled up, so a little text could make a million cells. @param {string} source */
-  table(source) {
-    const [whole = "", head = ""] = this.rules.block.table.exec(source) ?? [];
-    const cells = head.split("|").length * whole.split("\n").length;
-    return cells > 2 * whole.length ? undefined : super.table(source);
-  }
-}
+/** @typedef {import("./lexer.js").Token} Token */
 
 export class BlockReader {
   /** The link definitions that are known so far. */
@@ -24,6 +17,8 @@ export class BlockReader {
   #offset = 0;
   /** The head of a table that was cut, to stand above its other rows too. */
   #tableHead = "";
+  /** The next number of a list that was cut. @type {number | undefined} */
+  #number;
 
   /** @param {import("marked").Links} links */
   constructor(links = {}) {
@@ -35,16 +30,12 @@ export class BlockReader {
    * @param {string} text what earlier steps were given, and perhaps more
    * @returns {{settled: Token[], open: Token[], atEnd: boolean}}
    */
-  step(text) {
-    let size = STRETCH_CHARS / 2;
-    let stretch, tokens, atEnd;
-    // Code is cheap to read and is copied as one piece, so it is never cut.
-    do {
-      size *= 2;
-      stretch = this.#tableHead + text.slice(this.#offset, this.#offset + size);
-      tokens = this.#lex(stretch);
-      atEnd = this.#offset + size >= text.length;
-    } while (!atEnd && tokens.length === 1 && tokens[0].type === "code");
+  step(text, size = STRETCH_CHARS) {
+    const atEnd = this.#offset + size >= text.length;
+    const taken = text.slice(this.#offset, this.#offset + size);
+    const lines = atEnd ? 0 : taken.lastIndexOf("\n") + 1;
+    const stretch = this.#tableHead + (lines > size / 2 ? taken.slice(0, lines) : taken);
+    const tokens = this.#lex(stretch);
 
     // A half-written line may yet join the block before it, as "2" does once it is "2. ".
     const starts = tokens.flatMap((token, index) => (token.type === "space" ? [] : index));
@@ -57,28 +48,49 @@ export class BlockReader {
     }
     if (atEnd) return { settled: [], open: tokens, atEnd };
 
-    const cuts = CUTS.map((cut) => cut.exec(stretch)?.[0] ?? "");
-    const piece = cuts.find((cut) => cut.length > stretch.length / 2) ?? stretch;
-    this.#advance(piece.length);
-    const head = tokens[0]?.type === "table" ? `${piece.split("\n", 2).join("\n")}\n` : "";
-    if (head.length < STRETCH_CHARS / 2) this.#tableHead = head;
-    return { settled: this.#lex(piece), open: [], atEnd };
+    const [block] = tokens;
+    const piece = firstPart(block);
+    if (piece.length > this.#tableHead.length && stretch.startsWith(piece)) {
+      const settled = this.#lex(piece);
+      this.#advance(piece.length);
+      if (block.type === "table") this.#tableHead = `${piece.split("\n", 2).join("\n")}\n`;
+      if (block.type === "list") this.#number = Number(block.start) + block.items.length - 1;
+      return { settled, open: [], atEnd };
+    }
+    if (size < LONGEST_BLOCK || block.type === "code") return this.step(text, size * 2);
+    return { settled: [], open: [asWritten(text.slice(this.#offset))], atEnd: true };
   }
 
   /** @param {number} length how much of the stretch is done with */
   #advance(length) {
     this.#offset += length - this.#tableHead.length;
-    this.#tableHead = "";
+    [this.#tableHead, this.#number] = ["", undefined];
   }
 
-  /** @param {string} source @returns {Token[]} */
+  /** @param {string} source */
   #lex(source) {
-    const lexer = new Lexer({ gfm: true, tokenizer: new BoundedTokenizer() });
-    Object.assign(lexer.tokens.links, this.links);
-    try {
-      return /** @type {Token[]} */ (lexer.lex(source));
-    } catch {
-      return [{ type: "text", raw: source, text: source }]; // Nested too deeply for the stack.
-    }
+    const tokens = lex(source, { links: this.links });
+    if (tokens[0]?.type === "list" && tokens[0].ordered)
+      tokens[0].start = this.#number ?? tokens[0].start;
+    return tokens;
   }
+}
+
+/** The start of an unfinished block that reads the same whatever follows, if any. @param {Token} block */
+function firstPart(block) {
+  const rawOf = (/** @type {{raw: string}[]} */ parts) => parts.map(({ raw }) => raw).join("");
+  if (block.type === "list") return rawOf(block.items.slice(0, -1));
+  if (block.type === "table" && block.rows.length > 1) return block.raw.replace(/[^\n]+\n*$/, "");
+  if (block.type !== "paragraph") return "";
+  let [read, part] = ["", ""];
+  for (const { type, raw } of block.tokens) {
+    const opener = type === "text" ? raw.search(MAY_OPEN) : -1;
+    // Before a letter, which starts no other kind of block.
+    const words =
+      type === "text" && /^.*[ 。](?=\p{L})/su.exec(opener < 0 ? raw : raw.slice(0, opener));
+    if (words) part = read + words[0];
+    if (opener >= 0) break;
+    read += raw;
+  }
+  return part.length > STRETCH_CHARS / 2 ? part : "";
 }

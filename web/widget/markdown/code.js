@@ -11,13 +11,15 @@ const PARTS = /(?:.*\n){1,80}|.+/g;
 /** @type {typeof import("./highlight.js") | undefined} */
 let highlighter;
 
-/** @param {string} text @param {string} language @param {import("../strings.js").Strings} strings */
-export function codeBlock(text, language, strings) {
+/** @param {string} text @param {string} language @param {import("./nodes.js").Context} context */
+export function codeBlock(text, language, { strings, isQuoted }) {
   const code = element("code");
   if (text.length > MAX_HIGHLIGHTED_CHARS) {
     for (const part of text.replace(/[\u2028\u2029]/g, "\n").match(PARTS) ?? []) {
       code.append(element("span", "lines", part));
     }
+  } else if (isQuoted) {
+    code.append(text); // Its colours are the marks of a search.
   } else if (highlighter) {
     code.append(...highlighter.highlighted(text, language));
   } else {
@@ -34,7 +36,7 @@ export function codeBlock(text, language, strings) {
   render(
     html`<div class="code-bar">
         <span class="language" data-name=${language.slice(0, 20)}></span>
-        ${copyButton(strings.copyCode, strings, text)}
+        ${copyButton(strings.copyCode, strings, () => text)}
       </div>
       <pre tabindex="0" dir="ltr" translate="no">${code}</pre>`,
     block,

@@ -3,14 +3,16 @@
 import { Directive, directive } from "lit/directive.js";
 import { element } from "../dom.js";
 import { BlockReader } from "./blocks.js";
-import { nodeOf } from "./nodes.js";
+import { directionOf } from "./direction.js";
+import { lex } from "./lexer.js";
+import { blockOf } from "./nodes.js";
 
 const HALF_LINK = /\[[^[\]\n]*(\](\([^)\s]*)?)?$/;
 
 /** @typedef {import("./nodes.js").Context} Context */
 
 class Markdown extends Directive {
-  #root = Object.assign(element("div", "markdown"), { dir: "auto" });
+  #root = element("div", "markdown");
   #text = "";
   #isFinal = false;
   #reader = new BlockReader();
@@ -61,15 +63,14 @@ class Markdown extends Directive {
 
   /**
    * A block that has not changed keeps its node, and with it the reader's selection and focus.
-   * @param {import("./blocks.js").Token[]} tokens @param {Context} context
+   * @param {import("./lexer.js").Token[]} tokens @param {Context} context
    */
   #replaceOpen(tokens, context) {
     for (const { node } of this.#open.slice(tokens.length)) node.remove();
     return tokens.map((token, index) => {
       const old = this.#open[index];
       if (old?.raw === token.raw) return old;
-      const made = nodeOf(token, context);
-      const node = /** @type {ChildNode} */ (typeof made === "string" ? new Text(made) : made);
+      const node = blockOf(token, context);
       if (old) old.node.replaceWith(node);
       else this.#root.append(node);
       return { raw: token.raw, node };
@@ -77,11 +78,11 @@ class Markdown extends Directive {
   }
 }
 
-/** For a short text that is whole. @param {string} text @param {Context} context */
-export function drawnWhole(text, context) {
-  const { settled, open } = new BlockReader().step(text);
-  const nodes = [...settled, ...open].map((token) => nodeOf(token, context));
-  return Object.assign(element("div", "markdown", ...nodes), { dir: "auto" });
+/** A passage of the site, which is short and whole. @param {string} text @param {Context} context */
+export function drawnPassage(text, context) {
+  const quoting = { ...context, isQuoted: true };
+  const blocks = lex(text, { isQuoted: true }).map((token) => blockOf(token, quoting));
+  return Object.assign(element("div", "markdown", ...blocks), { dir: directionOf(text) ?? "ltr" });
 }
 
 /** A link waits until it is whole, or its address would flash by. @param {string} text */

@@ -2,6 +2,8 @@
 
 import { element } from "../dom.js";
 import { codeBlock } from "./code.js";
+import { directionOf, withPathsInOrder } from "./direction.js";
+import { formula } from "./formula.js";
 
 const MAX_DEPTH = 24;
 /** @type {Record<string, keyof HTMLElementTagNameMap>} */
@@ -17,12 +19,21 @@ const PLAIN_TAGS = {
 };
 
 /**
- * @typedef {import("./blocks.js").Token} Token
- * @typedef {{links: import("../links.js").Links, strings: import("../strings.js").Strings, isQuoted?: boolean}} Context
+ * @typedef {import("./lexer.js").Token} Token
+ * @typedef {{links: import("../links.js").Links, strings: import("../strings.js").Strings, isQuoted?: boolean, isRtl?: boolean}} Context
  */
 
-/** @param {Token} token @param {Context} context @returns {Node | string} */
-export function nodeOf(token, context, depth = 0, inLink = false) {
+/** Each block has a direction of its own. @param {Token} token @param {Context} context */
+export function blockOf(token, context) {
+  const dir = token.type === "code" ? undefined : directionOf(token.raw);
+  const made = nodeOf(token, { ...context, isRtl: dir === "rtl" });
+  if (typeof made === "string") return new Text(made);
+  if (dir && !made.dir) made.dir = dir;
+  return made;
+}
+
+/** @param {Token} token @param {Context} context @returns {HTMLElement | string} */
+function nodeOf(token, context, depth = 0, inLink = false) {
   if (depth > MAX_DEPTH) return token.raw;
   /** @param {import("marked").Token[]} tokens */
   const nodes = (tokens = [], linked = inLink) =>
@@ -33,7 +44,11 @@ export function nodeOf(token, context, depth = 0, inLink = false) {
     case "def":
       return "";
     case "text":
-      return token.tokens ? element("span", "", ...nodes(token.tokens)) : decoded(token.text);
+      if (token.tokens) return element("span", "", ...nodes(token.tokens));
+      if (context.isRtl) return element("span", "", ...withPathsInOrder(decoded(token.text)));
+      return decoded(token.text);
+    case "formula":
+      return formula(token.text, token.isBlock);
     case "escape":
       return token.text;
     case "checkbox":
@@ -41,10 +56,11 @@ export function nodeOf(token, context, depth = 0, inLink = false) {
     case "codespan":
       return element("code", "", token.text);
     case "code":
-      return codeBlock(token.text, token.lang?.split(/\s/)[0] ?? "", context.strings);
+      if (token.lang === "math") return formula(token.text, true);
+      return codeBlock(token.text, token.lang?.split(/\s/)[0] ?? "", context);
     case "html":
       if (/^<br ?\/?>$/i.test(token.raw)) return element("br");
-      return token.block ? element("p", "", token.raw) : token.raw;
+      return token.block ? element("p", "as-written", token.raw.trimEnd()) : token.raw;
     case "heading":
       // One level, below the panel's title: models skip levels, which misleads a screen reader.
       return token.text && element("h3", `level-${token.depth}`, ...nodes(token.tokens));
@@ -80,7 +96,7 @@ export function nodeOf(token, context, depth = 0, inLink = false) {
 }
 
 /** Only what has the shape of a character reference meets the parser. @param {string} text */
-function decoded(text) {
+export function decoded(text) {
   return text.replace(/(&#?\w{1,32};)+/g, (references) => {
     const page = new DOMParser().parseFromString(`<p>${references}`, "text/html");
     return page.body.textContent;

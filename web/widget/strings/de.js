@@ -1,6 +1,9 @@
 /** @type {import("../strings.js").Strings} */
 const strings = {
   heading: "Assistent",
+  ask: "Fragen",
+  notLoaded: "Chat nicht geladen. Bitte neu laden.",
+  askAbout: "Dazu fragen",
   greeting: "Wie kann ich helfen?",
   introduction: "Stellen Sie eine Frage zu dieser Website.",
   transcript: "Unterhaltung",
@@ -24,6 +27,8 @@ const strings = {
   retrying: "Das Modell hat nicht geantwortet. Neuer Versuch ({number})…",
   stopping: "Wird gestoppt…",
   queued: "In der Warteschlange",
+  queuedBehindQuestion: "Wartet auf Ihre Entscheidung oben",
+  unqueue: "Diese Nachricht entfernen",
   you: "Sie:",
   reasoning: "Überlegung",
   searchResults: "Suchergebnisse",
@@ -31,7 +36,7 @@ const strings = {
   weakMatches: "Nichts passt genau. Diese Stellen kommen am nächsten:",
   byMeaning: "Die Suche nach der Bedeutung fand außerdem:",
   askAway: "Stellen Sie eine Frage zu dieser Website, und ich durchsuche sie.",
-  localModel: "Von einem kleinen lokalen Modell geschrieben",
+  localModel: "Von einem kleinen Modell auf diesem Gerät geschrieben",
   sources: "Quellen",
   more: "Mehr anzeigen",
   less: "Weniger anzeigen",
@@ -99,6 +104,8 @@ const strings = {
   unreadable: "Unlesbarer Chat",
   export: "Exportieren",
   exportAll: "Alle exportieren",
+  saveText: "Als Text speichern",
+  saveAllText: "Alle als Text speichern",
   delete: "Löschen",
   deleteAll: "Alle löschen",
   confirmDelete: "„{title}“ endgültig löschen?",
@@ -111,8 +118,7 @@ const strings = {
     "Sein Modell, {model}, ist gerade nicht verfügbar. Ohne Ihre Wahl geht nichts an ein anderes.",
   siteModel: "Standard dieser Website",
   siteModelDetail: "Keine Einrichtung nötig.",
-  searchModel: "Nur Suche",
-  browserModel: "In diesem Browser",
+  browserModel: "Auf diesem Gerät",
   openRouterDetail: "Anmelden und vom eigenen Konto bezahlen.",
   ownKey: "Eigener API-Schlüssel",
   ownKeyDetail: "Er geht nur an seinen Anbieter.",
@@ -121,6 +127,7 @@ const strings = {
   provider: "Anbieter",
   modelName: "Modellname",
   key: "API-Schlüssel",
+  keyHeld: "Ihr gespeicherter Schlüssel",
   address: "Adresse",
   keep: "Auf diesem Gerät merken",
   keepDetail:
@@ -128,6 +135,27 @@ const strings = {
   use: "Dieses Modell verwenden",
   signIn: "Mit OpenRouter anmelden",
   removeKey: "Meinen Schlüssel entfernen",
+
+  offlineSaving: "Wird für die Offline-Nutzung gespeichert…",
+  offlineReady: "Offline nutzbar",
+  offlineFailed: "Nicht für die Offline-Nutzung gespeichert",
+  offlineNow: "Offline. Werkzeuge und Modelle, die das Netz brauchen, funktionieren nicht.",
+  offlineText: "Diese Seite ist nicht erreichbar. Hier ist ihr Text aus der Suche der Website.",
+  offlineMissing: "Diese Seite ist nicht erreichbar und nicht offline gespeichert.",
+  modelOffer: "{model} auf diesem Gerät ausführen?",
+  modelOfferDetail:
+    "Ein kleines Sprachmodell, einmalig von {host} geladen. Es läuft hier und kann langsam sein oder sich irren.",
+  modelDownloading: "Das Modell wird geladen",
+  modelKept: "{model} ist auf diesem Gerät",
+  resume: "Fortsetzen",
+  remove: "Entfernen",
+  confirmRemoveModel: "{model} von diesem Gerät entfernen? Es muss dann neu geladen werden.",
+  fullProblem:
+    "Auf diesem Gerät ist zu wenig Platz. Schaffen Sie Platz und versuchen Sie es erneut.",
+  damagedProblem: "Ein Teil des Modells war beschädigt und muss neu geladen werden.",
+  networkProblem: "Das Laden von {host} ist fehlgeschlagen. Prüfen Sie die Verbindung.",
+  storageProblem:
+    "Dieser Browser lässt das Modell nicht speichern. Nutzen Sie ein normales Fenster.",
 };
 
 export default strings;

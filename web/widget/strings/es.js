@@ -1,6 +1,9 @@
 /** @type {import("../strings.js").Strings} */
 const strings = {
   heading: "Asistente",
+  ask: "Preguntar",
+  notLoaded: "El chat no se ha cargado. Recarga la página.",
+  askAbout: "Preguntar sobre esto",
   greeting: "¿En qué puedo ayudarte?",
   introduction: "Escribe una pregunta sobre este sitio.",
   transcript: "Conversación",
@@ -24,6 +27,8 @@ const strings = {
   retrying: "El modelo no ha respondido. Reintentando (intento {number})…",
   stopping: "Deteniendo…",
   queued: "En espera",
+  queuedBehindQuestion: "Espera tu decisión de arriba",
+  unqueue: "Quitar este mensaje",
   you: "Tú:",
   reasoning: "Razonamiento",
   searchResults: "Resultados de búsqueda",
@@ -31,7 +36,7 @@ const strings = {
   weakMatches: "Nada coincide bien. Estos pasajes son los más cercanos:",
   byMeaning: "La búsqueda por significado también encontró:",
   askAway: "Haz una pregunta sobre este sitio y la buscaré.",
-  localModel: "Escrito por un modelo local pequeño",
+  localModel: "Escrito por un modelo pequeño en este dispositivo",
   sources: "Fuentes",
   more: "Mostrar más",
   less: "Mostrar menos",
@@ -99,6 +104,8 @@ const strings = {
   unreadable: "Chat ilegible",
   export: "Exportar",
   exportAll: "Exportar todo",
+  saveText: "Guardar como texto",
+  saveAllText: "Guardar todo como texto",
   delete: "Eliminar",
   deleteAll: "Eliminar todo",
   confirmDelete: "¿Eliminar «{title}» para siempre?",
@@ -111,8 +118,7 @@ const strings = {
     "Su modelo, {model}, no está disponible. No se envía nada a otro a menos que lo elijas.",
   siteModel: "Predeterminado del sitio",
   siteModelDetail: "No hay nada que configurar.",
-  searchModel: "Solo búsqueda",
-  browserModel: "En este navegador",
+  browserModel: "En este dispositivo",
   openRouterDetail: "Inicia sesión y paga con tu cuenta.",
   ownKey: "Tu propia clave de API",
   ownKeyDetail: "Solo se envía a su proveedor.",
@@ -121,6 +127,7 @@ const strings = {
   provider: "Proveedor",
   modelName: "Nombre del modelo",
   key: "Clave de API",
+  keyHeld: "Tu clave guardada",
   address: "Dirección",
   keep: "Recordar en este dispositivo",
   keepDetail:
@@ -128,6 +135,27 @@ const strings = {
   use: "Usar este modelo",
   signIn: "Iniciar sesión con OpenRouter",
   removeKey: "Quitar mi clave",
+
+  offlineSaving: "Guardando para usar sin conexión…",
+  offlineReady: "Listo para usar sin conexión",
+  offlineFailed: "No se ha guardado para usar sin conexión",
+  offlineNow: "Sin conexión. Las herramientas y los modelos que necesitan la red no funcionarán.",
+  offlineText: "No se puede acceder a esta página. Este es su texto según el buscador del sitio.",
+  offlineMissing: "No se puede acceder a esta página, y no está guardada para usar sin conexión.",
+  modelOffer: "¿Ejecutar {model} en este dispositivo?",
+  modelOfferDetail:
+    "Un modelo de lenguaje pequeño, que se descarga una vez de {host}. Se ejecuta aquí y puede ser lento o equivocarse.",
+  modelDownloading: "Descargando el modelo",
+  modelKept: "{model} está en este dispositivo",
+  resume: "Reanudar",
+  remove: "Quitar",
+  confirmRemoveModel:
+    "¿Quitar {model} de este dispositivo? Para usarlo habrá que descargarlo de nuevo.",
+  fullProblem:
+    "No hay espacio suficiente en este dispositivo. Libera espacio y vuelve a intentarlo.",
+  damagedProblem: "Parte del modelo estaba dañada y hay que descargarla de nuevo.",
+  networkProblem: "La descarga de {host} ha fallado. Comprueba la conexión y vuelve a intentarlo.",
+  storageProblem: "Este navegador no permite guardar el modelo. Prueba en una ventana normal.",
 };
 
 export default strings;
