@@ -13,6 +13,13 @@ from tests.support.sites import make_site
 from tests.support.static import UncachedHost
 
 SLOW_MS = 240_000
+NEWCOMERS = {
+    "What is Pagehand?": "chat to a static site",
+    "Is it free?": "no account",
+    "Does it need a backend?": "Any static host",
+    "Who can see what my visitors ask?": "no cookies",
+    "Which license?": "MIT",
+}
 
 
 def choose(page, source):
@@ -35,6 +42,9 @@ def test_a_newcomer_gets_answers_sees_the_loop_and_finds_every_source(page, serv
     widget = Widget(page)
     widget.button("MkDocs").click()
     expect(widget.log.get_by_role("link", name="MkDocs").first).to_be_visible()
+    for question, answer in NEWCOMERS.items():
+        widget.send(question)
+        expect(widget.log.locator(".turn.latest .result").first).to_contain_text(answer)
     expect(page.locator(".events")).to_contain_text("search_site(")
     expect(page.locator("pre").first).to_contain_text("agent = Agent(")
 
@@ -105,3 +115,17 @@ def test_threads_a_strict_policy_and_stop(page, serve, tmp_path):
     widget.send("Which port does the admin dashboard use?")
     expect(widget.button("Copy answer")).to_have_count(2, timeout=SLOW_MS)
     expect(own_words(widget)).to_contain_text("7421")
+
+
+@pytest.mark.real_model
+def test_the_default_models_architecture_loads_with_thinking_off(page, serve, tmp_path):
+    from tests.support import tiny_qwen
+
+    tiny_qwen.write(tmp_path / "tiny.gguf")
+    widget = Widget(page).open(serve(make_site(tmp_path, agent_with('InBrowser("tiny.gguf")'))).url)
+    widget.button("Download").click()
+    expect(page.get_by_text("is on this device")).to_be_visible()
+    with page.expect_worker(lambda worker: worker.url.startswith("blob:")):
+        widget.box.fill("Which")  # It loads while the question is typed.
+    widget.send("Which port does the admin dashboard use?")
+    expect(own_words(widget)).to_have_text("7421")

@@ -59,6 +59,11 @@ def test_material_keeps_the_chat_through_instant_navigation_and_shortcuts(tmp_pa
     widget.send("Can I share photographs with my family?")
     expect(widget.log).to_contain_text("Lantern shares photographs")
 
+    page.locator(".md-search__input").click()
+    expect(widget.log).to_be_hidden()  # It would cover the theme's results.
+    page.keyboard.press("Escape")
+    expect(widget.log).to_be_visible()
+
     page.locator(".md-sidebar--primary").get_by_role("link", name="Administration").click()
     expect(page.locator("article h1")).to_have_text("Administration")
     assert page.evaluate("window.sameDocument")

@@ -70,7 +70,7 @@ def test_nothing_is_fetched_before_consent_to_the_true_size_and_removal_leaves_n
     widget.send(QUESTION)
     expect(widget.log).to_contain_text("port 7421")
     expect(widget.button("Copy answer")).to_be_visible()
-    expect(widget.log).not_to_contain_text("small local model")
+    expect(widget.log).not_to_contain_text("a small model")
     assert host.fetched() == []
 
     widget.button("Not now").click()
@@ -83,8 +83,24 @@ def test_nothing_is_fetched_before_consent_to_the_true_size_and_removal_leaves_n
     expect_ready(page)
     assert sum((host.folder / "pagehand" / url).stat().st_size for url in host.fetched()) == size
     widget.button("Remove").click()
+    expect(page.get_by_role("alert")).to_contain_text("Remove noise from this device?")
+    assert page.evaluate(WITH_PIECES) > 0
+    widget.button("Remove").click()
     expect(widget.button("Download")).to_be_visible()
     assert page.evaluate(WITH_PIECES) == 0
+
+
+def test_a_download_goes_on_with_the_chat_closed(page, host):
+    host.flowing.clear()
+    widget = Widget(page).open(host.url)
+    widget.button("Download").click()
+    assert host.held.wait(90)
+    widget.button("Close").click()
+    with page.expect_request("**/" + host.pieces[-1]["url"]):
+        page.goto(host.url + "guide/admin.html")
+    host.flowing.set()
+    widget.open()
+    expect_ready(page)
 
 
 def test_a_download_goes_on_over_a_navigation_but_not_after_cancel(page, host):
@@ -149,7 +165,7 @@ def test_damage_on_the_disk_costs_one_piece_and_a_file_that_cannot_run_says_so(p
     page.evaluate(WITH_PIECES, host.pieces[1])
     host.fetched()
     widget.send(QUESTION)
-    expect(widget.log).to_contain_text("stored copy is damaged")
+    expect(page.get_by_role("alert")).to_contain_text("was damaged")
     expect(widget.log).to_contain_text("port 7421")
     widget.button("Resume").click()
     expect_ready(page)

@@ -103,6 +103,25 @@ def test_one_visit_is_enough_to_answer_with_the_server_gone(page, first):
     expect(widget.log).to_contain_text("port 7421")
 
 
+def test_a_citation_of_a_page_that_was_never_visited_opens_its_text(page, first):
+    with host_of(first) as host:
+        widget = visit(page, host.url)
+    widget.send("Which port does the admin dashboard use?")
+    widget.log.get_by_role("link", name="The admin dashboard").click()
+    expect(page.locator("main")).to_contain_text("cannot be reached, so here is its text")
+    expect(page.locator("main #dashboard")).to_contain_text("port 7421")
+    expect(widget.log).to_contain_text("Which port")
+    page.goto(host.url + "never/was.html")
+    expect(page.locator("main")).to_contain_text("is not saved for offline use")
+
+
+def test_it_is_not_ready_while_the_page_itself_is_not_kept(page, first):
+    with host_of(first) as host:
+        headers = {"Content-Type": "text/html", "Cache-Control": "no-store"}
+        host.overrides["index.html"] = (200, headers, (first / "index.html").read_bytes())
+        visit(page, host.url, "Not saved for offline use")
+
+
 def test_the_whole_library_is_kept_and_replies_to_tools_are_not(page, context, tmp_path):
     site = make_site(tmp_path, AGENT, pages=PAGES | {"news.json": "Fresh news"}, offline=True)
     with host_of(site) as host:

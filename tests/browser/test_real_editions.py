@@ -30,7 +30,7 @@ def results(widget, question):
     widget.box.fill(question)
     widget.box.press("Enter")
     expect(latest.locator(".actions")).to_be_visible()
-    links = latest.locator(".results p > strong > a").evaluate_all("all => all.map(a => a.href)")
+    links = latest.locator(".result .place a").evaluate_all("all => all.map(a => a.href)")
     assert links
     return links
 
@@ -44,12 +44,19 @@ def test_docusaurus_also_after_client_side_navigation(visit, page):
     found = results(widget, "How do I deploy my site")
     assert all(re.match(rf"{root}fr/(?!docs/(1\.0|next))", url) for url in found)
     assert "deploy-your-site" in found[0]
+    widget.log.locator(".turn.latest .place a").first.click()
+    expect(page.locator("article")).to_contain_text("npm run serve")
     assert page.evaluate("window.stayed")
 
 
-def test_vitepress(visit):
+def test_vitepress_with_its_clean_addresses_and_its_router(visit, page):
     widget, root = visit("VitePress", "es/guide/routing.html")
-    assert all(url.startswith(f"{root}es/") for url in results(widget, "GitHub Pages"))
+    found = results(widget, "GitHub Pages")
+    assert all(url.startswith(f"{root}es/") and ".html" not in url for url in found)
+    page.evaluate("window.stayed = true")
+    widget.log.locator(".place a").first.click()
+    expect(page.locator("main")).to_contain_text("Netlify")
+    assert page.evaluate("window.stayed")
 
 
 @pytest.mark.parametrize("folder", ["v1", "latest"])

@@ -15,7 +15,7 @@ from selenium.webdriver.support.ui import WebDriverWait
 from scripts.cache import ROOT
 from tests.support.engines import ENGINES, open_engine
 from tests.support.panel import Widget
-from tests.support.scripted_server import Call, Failure, Gate
+from tests.support.scripted_server import Broken, Call, Gate
 from tests.support.sites import PAGES, html_page, make_site
 
 BUDGET_BYTES = 5_000
@@ -33,6 +33,7 @@ agent = Agent(model=OpenAIChat("m", base_url="{url}"), tools=[subscribe, *site_t
 '''
 SEARCH = Call("search_site", {"query": "admin dashboard port"})
 ANSWER = "It is on [port 7421](guide/admin.html#dashboard).\n\n```python\nimport lantern\n```"
+ANSWER += "\n\nSo \\(p = 7421\\)."
 NOTE_VIOLATIONS = """
 globalThis.violations = [];
 addEventListener("securitypolicyviolation", event => violations.push(event.violatedDirective));
@@ -95,12 +96,24 @@ def test_search_answers_under_a_sub_path_lead_to_the_page(search_site, serve, pa
     expect(widget.log).to_contain_text("port 7421")
 
 
+def test_a_lost_reader_can_ask_at_a_deep_address(serve, page, tmp_path):
+    lost = {"404.html": html_page("Not found", "")}
+    host = serve(site := make_site(tmp_path, pages=PAGES | lost, base="/docs/"), prefix="/docs/")
+    host.overrides["a/b/c"] = (404, {"Content-Type": "text/html"}, (site / "404.html").read_bytes())
+    widget = Widget(page).open(host.url + "a/b/c")
+    widget.send("Which port does the admin dashboard listen on?")
+    link = widget.log.get_by_role("link", name="The admin dashboard")
+    expect(link).to_have_attribute("href", f"{host.url}guide/admin.html#dashboard")
+    expect(widget.log.locator("mark").first).to_have_text("admin")
+
+
 def test_the_main_path_from_a_cdn_under_a_strict_policy(strict_host, page, model_server):
     model_server.script(SEARCH, ANSWER)
     page.add_init_script(NOTE_VIOLATIONS)
     widget = Widget(page).open(strict_host.url)
     widget.send("Which port?")
     expect(widget.log.locator(".hljs-keyword")).to_be_visible()
+    expect(widget.log.locator("math")).to_be_visible()
     card = widget.log.get_by_role("link", name="The admin dashboard")
     expect(card).to_have_attribute("href", f"{strict_host.url}guide/admin.html#dashboard")
     expect(page.get_by_role("dialog")).to_have_css("position", "fixed")
@@ -129,9 +142,10 @@ def test_the_main_path_in_other_engines(engine, strict_host, model_server):
         find(".launcher").click()
         find("dialog[open] textarea").send_keys("Which port?", Keys.ENTER)
         find(".cards a")
+        find("math")
         driver.refresh()
         assert find("a.citation").get_property("href").endswith("/docs/guide/admin.html#dashboard")
-        assert "admin dashboard port" in find("summary").get_property("textContent")
+        assert "Which port?" in find("summary").get_property("textContent")
         assert find("dialog[open]").value_of_css_property("position") == "fixed"
     assert len(model_server.requests) == 2
     assert "7421" in model_server.requests[1]["messages"][-1]["content"]
@@ -140,11 +154,15 @@ def test_the_main_path_in_other_engines(engine, strict_host, model_server):
 def test_approval_stop_retry_and_past_chats(site, serve, page, model_server):
     gate = Gate()
     subscribe = Call("subscribe", {"email": "ada@example.org"})
-    model_server.script(subscribe, "Done.", ["Half an", gate], Failure(401), "Whole.")
+    model_server.script(subscribe, "Done.", ["Half an", gate], ["Most", Broken()], "Whole.")
     widget = Widget(page).open(serve(site).url)
     widget.send("Sign me up")
     expect(widget.button("Approve")).to_be_visible()
-    page.get_by_role("link", name="Administration").click()
+    widget.send("Never mind this")
+    expect(widget.log).to_contain_text("Waiting for your decision above")
+    widget.button("Remove this message").click()
+    expect(widget.log).not_to_contain_text("Never mind this")
+    page.locator("main").get_by_role("link", name="Administration").click()
     widget.button("Approve").click()
     expect(widget.log).to_contain_text("Done.")
     assert model_server.requests[1]["messages"][-1]["content"] == "Subscribed ada@example.org"
@@ -156,7 +174,7 @@ def test_approval_stop_retry_and_past_chats(site, serve, page, model_server):
     expect(widget.log).to_contain_text("Stopped.")
     expect(widget.log).to_contain_text("Half an")
     widget.button("Try again").click()
-    expect(widget.log).to_contain_text("key was not accepted")
+    expect(widget.log).to_contain_text("Most")
     widget.button("Try again").click()
     expect(widget.log).to_contain_text("Whole.")
 
@@ -164,9 +182,17 @@ def test_approval_stop_retry_and_past_chats(site, serve, page, model_server):
     with page.expect_download() as download:
         widget.button("Export: Sign me up").click()
     assert "ada@example.org" in json.dumps(json.loads(Path(download.value.path()).read_bytes()))
+    with page.expect_download() as download:
+        widget.button("Save as text: Sign me up").click()
+    transcript = Path(download.value.path()).read_text("utf-8")
+    assert "You: Sign me up" in transcript and transcript.endswith("\n\nDone.\n")
+    other = Widget(page.context.new_page()).open(page.url)
+    other.button("Past chats").click()
+    expect(other.element.get_by_role("listitem")).to_have_count(2)
     widget.button("Delete: Tell me more").click()
     widget.element.get_by_role("button", name="Delete", exact=True).click()
     expect(widget.element.get_by_role("listitem")).to_have_text([re.compile("Sign me up")])
+    expect(other.element.get_by_role("listitem")).to_have_count(1)
     widget.button(re.compile("^Sign me up")).click()
     expect(widget.log).to_contain_text("Done.")
 

@@ -178,3 +178,43 @@ def test_endless_nesting_is_shown_as_text(widget):
     for unit in ("> ", ">", "- ", "*a ", "[", "!["):
         widget.show(user(), answer(unit * 7000 + "x\n\nThe end"), id=unit)
         expect(widget.log).to_contain_text("The end")
+
+
+def test_formulas_are_typeset_by_a_library_that_only_they_load(widget, page):
+    loaded = "performance.getEntriesByType('resource').some(({name}) => name.includes('temml'))"
+    widget.show(user(), answer("It costs $5 and $10, or US$7 in `$HOME` and $PATH. See \\[1\\]."))
+    expect(widget.log).to_contain_text("$5 and $10, or US$7 in $HOME and $PATH. See [1].")
+    assert not page.evaluate(loaded)
+
+    text = "So \\(a*b + c*d\\), $x_1 + y_1$ and\n\n$$\n- \\frac{1}{2}\n$$\n\n"
+    widget.show(user(), answer(text + "\\(\\href{javascript:alert(1)}{z}\\)"), id="next")
+    expect(widget.log.locator("math")).to_have_text(["a∗b+c∗d", "x1+y1", "−12"])
+    assert page.evaluate(loaded)
+    expect(widget.log.locator("[href]")).to_have_count(0)
+
+
+@pytest.mark.parametrize("lines", [2, 500, 8000])
+def test_length_never_changes_what_code_says(widget, lines):
+    code = ["a*b*c + __init__"] * lines
+    indented = "".join(f"   {line}\n" for line in ["```python", *code, "```"])
+    widget.show(user(), answer(f"1. Write this:\n\n{indented}\n2. Run it."))
+    assert widget.log.text_content().count(code[0]) == lines
+
+
+def test_markdown_in_other_scripts(widget):
+    text = "**注意：**请看 https://example.org/a。然后**「設定」**を開く\n\nافتح /etc/hosts الآن"
+    widget.show(user(), answer(text))
+    expect(widget.log.locator("strong")).to_have_text(["注意：", "「設定」"])
+    expect(widget.log.get_by_role("link")).to_have_attribute("href", "https://example.org/a")
+    expect(widget.log.locator("[dir=rtl] bdi[dir=ltr]")).to_have_text("/etc/hosts")
+
+
+def test_copied_results_are_clean_text(widget, context, page):
+    context.grant_permissions(["clipboard-read", "clipboard-write"])
+    quoted = "**[1\\. Set\\_up](a.html)**\n\n> Use **this** for snake\\_case."
+    widget.show(user(), answer(quoted=quoted))
+    widget.button("Copy answer").click()
+    expect(widget.button("Copied")).to_be_visible()
+    copied = page.evaluate("navigator.clipboard.readText()")
+    assert "1. Set_up" in copied and "Use this for snake_case." in copied
+    assert f"{page.url}a.html" in copied

@@ -4,7 +4,18 @@ import json
 
 from playwright.sync_api import expect
 
-from tests.support.panel import OFFERED, RESULTS, STATES, answer, draft, ending, label, question, step, user
+from tests.support.panel import (
+    OFFERED,
+    RESULTS,
+    STATES,
+    answer,
+    draft,
+    ending,
+    label,
+    question,
+    step,
+    user,
+)
 
 BELOW = "log => log.scrollHeight - log.scrollTop - log.clientHeight"
 PARAGRAPHS = "A line.\n\n" * 60
@@ -144,18 +155,21 @@ def test_choosing_a_model(puppet, page):
     expect(key).to_have_value("")
     key.fill(" secret ")
     key.press("Enter")
-    choice = {"provider": "anthropic", "model": "claude-haiku-4-5", "keep": False}
+    choice = {"provider": "anthropic", "model": "b-model", "keep": False}
     assert widget.calls() == [["choose", choice | {"key": "secret"}]]
     expect(key).to_have_count(0)
 
-    widget.show(inference=paused["inference"] | {"chosen": choice, "needed": False})
-    widget.button("Model: claude").click()
+    widget.show(
+        inference=paused["inference"] | {"chosen": choice, "keys": [choice], "needed": False}
+    )
+    widget.button("Model: b-model").click()
     widget.button("Remove my key").click()
+    widget.show(inference=OFFERED)
     widget.button("Model:").click()
     page.get_by_role("radio", name="OpenRouter").check()
     page.get_by_label("Remember").check()
     widget.button("Sign in").click()
-    assert widget.calls() == [["forget"], ["signIn", {"model": "openai/gpt-5-mini", "keep": True}]]
+    assert widget.calls() == [["forget"], ["signIn", {"model": "a/model", "keep": True}]]
 
 
 def test_the_theme_follows_the_page_unless_it_is_set(puppet, page):
@@ -236,15 +250,16 @@ def test_methods_properties_and_events(puppet, page):
     ]
 
 
-def test_a_key_is_remembered_only_if_the_visitor_asked_that_of_a_key(puppet, page):
+def test_a_key_is_remembered_only_if_the_visitor_asked_that_of_it(puppet, page):
+    page.set_viewport_size({"width": 1366, "height": 650})
     widget = puppet().open()
-    for provider, is_ticked in [("local", False), ("listed", False), ("openai", True)]:
-        chosen = {"provider": provider, "id": "m", "model": "m", "keep": True}
-        widget.show(inference=OFFERED | {"chosen": chosen})
-        for source in ("key", "openrouter"):
-            widget.element.evaluate("(host, source) => host.chooseModel(source)", source)
-            expect(page.get_by_label("Remember")).to_be_checked(checked=is_ticked)
-        widget.button("Back").click()
+    chosen = {"provider": "local", "id": "m", "model": "m", "keep": True}
+    widget.show(inference=OFFERED | {"chosen": chosen, "keys": [chosen | {"provider": "openai"}]})
+    for source, is_ticked in [("openrouter", False), ("key", True)]:
+        widget.element.evaluate("(host, source) => host.chooseModel(source)", source)
+        expect(page.get_by_label("Remember")).to_be_checked(checked=is_ticked)
+    for name in ("Use this model", "Remove my key"):
+        expect(widget.button(name)).to_be_in_viewport(ratio=1)
 
 
 def test_the_footer_names_the_model_that_the_open_chat_talks_to(puppet):

@@ -104,3 +104,9 @@ def test_a_new_file_for_the_browsers_model_is_offered_while_search_answers(page,
     expect(widget.log.locator(".answer.results")).to_have_count(2)
     expect(page.get_by_text("Run new on this device?")).to_be_visible()
     expect(widget.button("Model:")).to_contain_text("new")
+
+    widget.button("Download").click()
+    expect(page.get_by_text("new is on this device")).to_be_visible()
+    choose(widget, "default")
+    widget.button("Model:").click()
+    expect(page.get_by_text("new is on this device")).to_be_visible()

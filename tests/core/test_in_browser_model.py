@@ -7,6 +7,7 @@ import pytest
 
 from pagehand import Agent, Cited, RunError, tool
 from pagehand.models import Fallback, InBrowser, _in_browser
+from pagehand.models._grounding import Grounds
 from pagehand.models._in_browser import PASSAGE_CHARS, QUESTION_CHARS, WRITTEN_BY
 from pagehand.models._search_answers import NOTHING_FOUND, quote, with_default_model
 from pagehand.session import ModelError, Source
@@ -79,6 +80,44 @@ async def test_the_prompt_stays_short_and_holds_only_quoted_passages():
     assert "7421" not in prompt
 
 
+async def test_the_model_reads_the_sentences_that_match():
+    text = "Lantern is a server. " * 40 + "Its dashboard listens on port 7421. " + "It is so. " * 40
+    found = Source(url="a.html", title="Admin", excerpt=text, matched=("dashboard", "port"))
+    with engine(says("7421")) as asked:
+        await agent_finding(found).run("Which port has the dashboard?")
+    assert "port 7421" in asked[0]["body"]["messages"][-1]["content"]
+
+
+@pytest.mark.parametrize(
+    ("pieces", "shown"),
+    [
+        (["It is 74", "21"], "It is 7421"),
+        (["It is 7421", "0."], ""),
+        (["It is 7421", ".5"], ""),
+        (["Use port 7421. It costs ", "$49 a month."], "Use port 7421."),
+        (["It listens. Microsoft owns it."], "It listens."),
+        (["It is run by Django"], ""),
+        (["Set `listen", "ing` to it."], ""),
+        (["Call open_port now."], ""),
+        (["It has three ports."], ""),
+        (["端口是7421。", "密码是1234。"], "端口是7421。"),
+    ],
+)
+async def test_a_name_or_number_that_the_passages_lack_is_never_shown(pieces, shown):
+    streamed = ""
+    with engine(says(*pieces)):
+        async for event in agent_finding(PORT).stream("Which port does Django use?"):
+            streamed += event.text if event.type == "text_delta" and event.kind == "local" else ""
+    assert event.output == QUOTED + (WRITTEN_BY.text + shown if shown else "")
+    assert Grounds([PORT]).first_invention(streamed) is None
+
+
+async def test_the_model_is_not_asked_about_weak_matches():
+    with engine() as asked:
+        await agent_finding(PORT.model_copy(update={"weak": True})).run("How much is it?")
+    assert asked == []
+
+
 async def test_without_the_download_or_a_browser_the_passages_are_the_answer():
     with engine([]):
         assert (await agent_finding(PORT).run("Which port?")).output == QUOTED
@@ -87,10 +126,10 @@ async def test_without_the_download_or_a_browser_the_passages_are_the_answer():
 
 @pytest.mark.parametrize("ending", [[RuntimeError("Out of memory.")], []])
 async def test_a_failing_model_leaves_the_passages_and_says_so(ending):
-    with engine([*says("Half a")[:2], *ending]):
+    with engine([*says("It is ha")[:2], *ending]):
         output = (await agent_finding(PORT).run("Which port?")).output
     assert output.startswith(QUOTED + "\n\n*The local model ")
-    assert "Half a" not in output
+    assert "It is" not in output
 
 
 async def test_an_answer_that_runs_on_is_cut_and_shows_it():

@@ -24,6 +24,7 @@ FRAMES = (
     ("earlier", "question", "alone"),
     [
         ([CSV], "And how do I write one?", "how do I write a CSV file?"),
+        (["What is Git?", "Is it free?"], "Does it need a server?", "Does Git need a server?"),
         ([CSV, "thanks!"], "Can I sort it?", "Can I sort a CSV file?"),
         ([CSV], "What about on Windows?", "How do I read a CSV file on Windows?"),
         ([CSV, "And how do I write one?"], "and on Linux", "how do I write a CSV file on Linux"),

@@ -131,6 +131,8 @@ backups = Backups(folder="/srv/backup", keep=30)
 | `keep` | 7 | Copies to keep |
 | `hour` | 3 | When to start |
 
+It needs \\(n \\cdot s\\) bytes.
+
 > A backup on the same disk is no backup.
 """
 SOURCES = [("guide/admin.html#backups", "Administration › Backups"), ("index.html", "Lantern")]
@@ -171,7 +173,7 @@ STATES = {
         user("Sign me up"),
         step("subscribe", "waiting"),
         status="waiting",
-        questions=[question(arguments='{"email": "ada\u202e@example.org", "weekly": true}')],
+        questions=[question(arguments='{"email": "ada\u202e@example.org", "note": "a\\nb"}')],
     ),
     "interrupted": _state(user(), status="waiting", questions=[question("interrupted")]),
     "stopped": _state(user(), ending("cancelled")),

@@ -52,7 +52,9 @@ export async function offerQuestions({ root, allows, language, strings, ask, sig
     if (!offer.isConnected) root.append(offer);
     // Themes have their copy button at a block's top, and phones their own menu above a selection.
     const { box, isBlock } = found;
-    const [right, bottom] = [Math.min(box.right, document.documentElement.clientWidth), box.bottom];
+    const panel = root.querySelector("dialog[open]")?.getBoundingClientRect();
+    const edge = panel && panel.left > box.left ? panel.left : document.documentElement.clientWidth;
+    const [right, bottom] = [Math.min(box.right, edge), box.bottom];
     const top = Math.min(isBlock ? bottom - 12 : bottom + 10, innerHeight - 40);
     Object.assign(offer.style, {
       left: `${Math.max(8, right - offer.offsetWidth - 8)}px`,

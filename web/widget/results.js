@@ -5,6 +5,7 @@ import { html, nothing } from "lit/html.js";
 import { label } from "./controls.js";
 import { element } from "./dom.js";
 import { folded } from "./folded.js";
+import { directionOf } from "./markdown/direction.js";
 import { drawnPassage, markdown } from "./markdown/index.js";
 import { markMatches } from "./marks.js";
 
@@ -72,8 +73,9 @@ function card({ url, title, excerpt, matched = [] }, context) {
   // Each part by itself, so that the path runs one way whatever its parts' scripts.
   const parts = title.split(/( › )/).map((part, at) => (at % 2 ? part : element("bdi", "", part)));
   const link = context.links.anchor(url, parts);
-  link.firstElementChild?.setAttribute("dir", passage.dir);
-  const place = Object.assign(element("p", "place", link), { title });
+  const dir = directionOf(title) ?? passage.dir;
+  link.firstElementChild?.setAttribute("dir", dir);
+  const place = Object.assign(element("p", "place", link), { title, dir });
   const drawn = element("div", "result", place, folded(passage, context.strings));
   return Object.assign(drawn, { dir: passage.dir, part: "result" });
 }

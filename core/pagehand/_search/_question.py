@@ -62,14 +62,18 @@ def is_small_talk(question: str) -> bool:
 
 def standing_alone(question: str, earlier: Sequence[str], stop_words: Collection[str]) -> str:
     """A follow-up with what it leaves out, from the questions before it."""
-    before = ""
+    before = meant = ""
     asked = [without_frames(each)[:300] for each in earlier if not is_small_talk(each)]
     for each in (*asked[-_TURNS_REMEMBERED:], question):
-        before = _completed(each, before, stop_words) if before else each
+        before, meant = _completed(each, before, meant, stop_words) if before else (each, "")
     return before
 
 
-def _completed(question: str, before: str, stop_words: Collection[str]) -> str:
+def _completed(
+    question: str, before: str, meant: str, stop_words: Collection[str]
+) -> tuple[str, str]:
+    """Also returns what its pronoun stands for. A run of questions about "it" means one thing."""
+
     def subjects(text: str) -> int:
         return sum(word not in stop_words for word in re.findall(r"\w+", fold(text)))
 
@@ -82,14 +86,15 @@ def _completed(question: str, before: str, stop_words: Collection[str]) -> str:
         is_object = pronoun[0].lower() not in ("its", "their")
         verbs = 1 + is_object if asker else int(is_object and len(start.split()) == 1)
         if subjects(start) > verbs or re.search(r"\w.*([,.;:]| and | but | so )", start):
-            return question
-        subject = before[frame.end() if frame else 0 :].strip(" ?.!")
-        return f"{start}{subject or before}{own[pronoun.end() :]}".strip()
+            return question, ""
+        subject = meant or before[frame.end() if frame else 0 :].strip(" ?.!")
+        return f"{start}{subject or before}{own[pronoun.end() :]}".strip(), subject
     if re.search(_ASKS_FOR_MORE, own) and not subjects(re.sub(_ASKS_FOR_MORE, "", own)):
-        return before.rstrip(" ?.!") + " example" * ("example" in own) if " " in own else question
+        more = before.rstrip(" ?.!") + " example" * ("example" in own)
+        return (more, meant) if " " in own else (question, "")
     if going_on and subjects(own) <= 2 and re.match(_ADDS_A_CASE, own):  # "And on Windows?"
-        return f"{before.rstrip(' ?.!')} {own}"
-    return question
+        return f"{before.rstrip(' ?.!')} {own}", meant
+    return question, ""
 
 
 def names_in(question: str) -> dict[str, float]:

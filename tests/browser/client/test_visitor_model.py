@@ -88,6 +88,18 @@ def test_a_kept_key_serves_other_tabs_until_it_is_removed(rig, openrouter):
     assert lines(second.at_rest())[-2:] == ["2", "Mine."]
 
 
+def test_a_key_stays_while_another_source_is_tried(rig, openrouter):
+    tab = rig.tab()
+    tab.call("choose", CHOICE | {"keep": True})
+    tab.call("choose", {"provider": "site"})
+    tab.go("b.html")
+    tab.call("choose", {"provider": "openrouter", "model": "another/model", "keep": True})
+    assert tab.ask("1") == ["1", "Mine."]
+    assert openrouter[0].headers["authorization"] == f"Bearer {KEY}"
+    tab.call("forget")
+    assert KEY not in tab.page.evaluate("JSON.stringify([localStorage, sessionStorage])")
+
+
 def test_a_first_prompt_waits_for_the_model_that_it_was_typed_for(rig, openrouter):
     rig.model.script()
     tab = rig.tab()

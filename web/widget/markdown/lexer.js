@@ -49,6 +49,11 @@ class ModelTokenizer extends Tokenizer {
     return cells > 2 * whole.length ? undefined : super.table(source);
   }
 
+  /** "42." is an answer, and not a list. @param {string} source */
+  list(source) {
+    return /^\d+\.\s*$/.test(source) ? undefined : super.list(source);
+  }
+
   /** It is tried first, wherever a token may start. @param {string} source @returns {any} */
   escape(source) {
     return this.#formulaAt(source, 0) ?? super.escape(source);
