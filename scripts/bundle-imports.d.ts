@@ -14,3 +14,5 @@ declare module "launcher-strings" {
   const askAndNotLoadedByLanguage: Record<string, [string, string]>;
   export default askAndNotLoadedByLanguage;
 }
+
+declare const PAGEHAND_SETTINGS: { css: string; attributes: [string, string][] } | undefined;

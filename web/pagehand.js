@@ -32,9 +32,13 @@ const PROPERTIES = ["tools", "instructions", "inference", "relayToken", "strings
 const BUBBLE = "M7 4h10a4 4 0 0 1 4 4v5a4 4 0 0 1-4 4h-5l-5 4v-4a4 4 0 0 1-4-4V8a4 4 0 0 1 4-4z";
 const CHEVRON = "m6 9 6 6 6-6";
 
+// From `pagehand build --widget`, which puts it at the top of this file.
+const SETTINGS =
+  typeof PAGEHAND_SETTINGS === "object" ? PAGEHAND_SETTINGS : { css: "", attributes: [] };
+
 // A strict CSP forbids <style>, but not this.
 const sheet = new CSSStyleSheet();
-sheet.replaceSync(css);
+sheet.replaceSync(css + SETTINGS.css);
 
 /**
  * @typedef {import("./widget/panel.js").Panel} Panel
@@ -90,6 +94,9 @@ class PagehandChat extends HTMLElement {
   }
 
   connectedCallback() {
+    for (const [name, value] of SETTINGS.attributes) {
+      if (!this.hasAttribute(name)) this.setAttribute(name, value);
+    }
     this.#site = siteOf(this.getAttribute("site"));
     this.#refresh();
     const restore = () => this.#show(false).catch(console.error);

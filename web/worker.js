@@ -30,6 +30,9 @@ const page = new Peer(globalThis, async (message, context) => {
 /** @param {import("./messages.d.ts").Start} message @param {import("./common/peer.js").CallContext} context */
 async function start({ manifest, base, site }, { emit }) {
   const { pyodide, allowOrigin, guarded } = await startPython(manifest, base, emit);
+  const tellOwner = manifest.preview
+    ? echoTo(new URL("preview-log", base), pyodide)
+    : console.error;
   const relay = manifest.relay ? new URL(manifest.relay, base).href : null;
   if (relay) allowOrigin(relay);
   const { index, semantic, agent } = manifest;
@@ -40,7 +43,7 @@ async function start({ manifest, base, site }, { emit }) {
     const bridge = { ...storage(site), ask, allowOrigin, show, lastingFetch };
     python = pyodide.pyimport("pagehand._browser").Host(bridge, JSON.stringify(settings));
   } catch (error) {
-    console.error(error);
+    tellOwner(String(error));
     const reason = String(error).trim().split("\n").at(-1);
     throw new Error(`The agent file failed in the browser (${reason}). See the console.`);
   }
@@ -58,6 +61,28 @@ async function start({ manifest, base, site }, { emit }) {
       }
     });
   }
+}
+
+/**
+ * Copies what Python prints, tracebacks included, to the terminal of `pagehand serve`.
+ * @param {URL} url @param {import("pyodide").PyodideAPI} pyodide
+ */
+function echoTo(url, pyodide) {
+  let unsent = "";
+  /** @type {Promise<unknown>} */
+  let sending = Promise.resolve();
+  function batched(/** @type {string} */ line) {
+    console.warn(line);
+    unsent += `${line}\n`;
+    sending = sending.then(() => {
+      const body = unsent.slice(-50_000);
+      unsent = "";
+      if (body) return fetch(url, { method: "POST", body }).catch(() => {});
+    });
+  }
+  pyodide.setStdout({ batched });
+  pyodide.setStderr({ batched });
+  return batched;
 }
 
 /** What Python stores its chats with. @param {string} site */

@@ -1,7 +1,9 @@
 """The `pagehand` command. Each module of `commands` is one subcommand."""
 
 import argparse
+import codecs
 import importlib
+import io
 import pkgutil
 import sys
 from collections.abc import Sequence
@@ -12,6 +14,11 @@ from pagehand_native.errors import UserError
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            # ASCII is what a missing locale gives, as in a container. Its reader takes UTF-8.
+            is_ascii = codecs.lookup(stream.encoding).name == "ascii"
+            stream.reconfigure(encoding="utf-8" if is_ascii else stream.encoding, errors="replace")
     args = _parser().parse_args(argv)
     try:
         status: int = args.run(args)

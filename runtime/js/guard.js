@@ -62,7 +62,10 @@ function guardedFetch(open, refusal) {
     const refused = refusal(request.url);
     if (refused) throw refused;
     // The signal is passed on directly: through `request` it is lost once that is collected.
-    const response = await open(request, { credentials: "omit", signal: init?.signal });
+    const settings = { credentials: /** @type {const} */ ("omit"), signal: init?.signal };
+    const response = await open(request, settings).catch((error) => {
+      throw error.name === "TypeError" ? unanswered(request.url) : error;
+    });
     const strayed = response.redirected && refusal(response.url);
     if (!strayed) return response;
     await response.body?.cancel();
@@ -77,6 +80,7 @@ function guardedFetch(open, refusal) {
 function guardedXHR(Open, refusal) {
   return class XMLHttpRequest extends Open {
     #async = true;
+    #url = "";
     /** @type {TypeError | null} */
     #strayed = null;
 
@@ -105,6 +109,7 @@ function guardedXHR(Open, refusal) {
         );
       }
       this.#async = async;
+      this.#url = url.href;
       this.#strayed = null;
       super.open(method, url, async, ...login);
     }
@@ -113,8 +118,8 @@ function guardedXHR(Open, refusal) {
     send(body) {
       try {
         super.send(body);
-      } catch (error) {
-        if (!this.#strayed) throw error;
+      } catch (/** @type {any} */ error) {
+        if (!this.#strayed) throw error.name === "NetworkError" ? unanswered(this.#url) : error;
       }
       if (this.#strayed) throw redirected(this.#strayed);
     }
@@ -125,6 +130,14 @@ function guardedXHR(Open, refusal) {
 
     set withCredentials(_) {}
   };
+}
+
+/** Browsers do not tell a script which of the two it was. @param {string} url */
+function unanswered(url) {
+  return new TypeError(
+    `${new URL(url).origin} refuses this site (CORS), or is out of reach. ` +
+      `Its replies need the header Access-Control-Allow-Origin: ${origin}.`,
+  );
 }
 
 /** @param {TypeError} refused */

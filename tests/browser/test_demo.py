@@ -44,7 +44,7 @@ def test_a_newcomer_gets_answers_sees_the_loop_and_finds_every_source(page, serv
     expect(widget.log.get_by_role("link", name="MkDocs").first).to_be_visible()
     for question, answer in NEWCOMERS.items():
         widget.send(question)
-        expect(widget.log.locator(".turn.latest .result").first).to_contain_text(answer)
+        expect(widget.log.locator(".turn.latest .results")).to_contain_text(answer)
     expect(page.locator(".events")).to_contain_text("search_site(")
     expect(page.locator("pre").first).to_contain_text("agent = Agent(")
 

@@ -18,7 +18,7 @@ MKDOCS = """
       name: material
       font: false
       features: [navigation.instant, navigation.footer]
-    plugins: [search, pagehand]
+    plugins: [search, {{pagehand: {{widget: {{heading: Help, suggestions: [First, Second]}}}}}}]
 """
 MARKDOWN = {
     "docs/index.md": "# Lantern\n\nLantern shares photographs with your family.",
@@ -52,6 +52,8 @@ def test_material_keeps_the_chat_through_instant_navigation_and_shortcuts(tmp_pa
     page.evaluate("window.sameDocument = true")
     widget = Widget(page).open()
 
+    expect(widget.element.get_by_role("heading")).to_have_text("Help")
+    expect(widget.button("Second")).to_be_visible()
     # Each of these keys would open Material's search, or turn the page.
     widget.box.press_sequentially("s/f n.p,")
     expect(widget.box).to_have_value("s/f n.p,")

@@ -260,3 +260,21 @@ def test_requests_behaves_as_it_does_elsewhere(world):
     assert reply == {"method": "POST", "body": "[1]", "cookie": None, "token": "t"}
     assert status == 404
     assert errors == ["Timeout", "ConnectionError"]
+
+
+@pytest.mark.parametrize(("client", "wait"), [("Client", ""), ("AsyncClient", "await ")])
+def test_httpx_behaves_as_it_does_elsewhere(world, client, wait):
+    reply, status, errors = world.python(f"""
+        import httpx
+        client = httpx.{client}(base_url="{world.declared.origin}")
+        reply = ({wait}client.post("/", json=[1], headers={{"X-Token": "t"}})).json()
+        status = ({wait}client.get("/?status=404")).status_code
+        errors = []
+        for url in "/?silent=1", "{world.other.origin}":
+            try:
+                {wait}client.get(url, timeout=0.1)
+            except httpx.TransportError as error:
+                errors.append(type(error).__name__)
+        [reply, status, errors]""")
+    assert reply == {"method": "POST", "body": "[1]", "cookie": None, "token": "t"}
+    assert (status, errors, world.other.seen) == (404, ["ReadTimeout", "ConnectError"], [])

@@ -1,9 +1,13 @@
 """The examples run as programs, with only their model's address changed."""
 
+import runpy
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
+from urllib.parse import parse_qs, urlsplit
 
+from pagehand.testing import ScriptedModel, call
 from tests.support.scripted_server import Call
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
@@ -36,3 +40,13 @@ def test_delegation(model_server):
     printed = run("delegation.py", model_server, typed="y\n")
     assert "Let clerk call refund" in printed and "5 requests" in printed
     assert model_server.requests[3]["input"][-1]["output"] == "refunded"
+
+
+async def test_handover():
+    agent = runpy.run_path(str(EXAMPLES / "handover.py"))["agent"]
+    model = ScriptedModel(["No idea.", call("ask_a_person", title="A&B #1"), "Here."])
+    first = await replace(agent, model=model).run("Can I export?")
+    result = await replace(agent, model=model).run("Get me a person", history=first.messages)
+    query = parse_qs(urlsplit(result.messages[-2].text.partition("](")[2][:-1]).query)
+    assert query["title"] == ["A&B #1"]
+    assert query["body"][0].endswith("Can I export?\n\nGet me a person")

@@ -28,7 +28,8 @@ const RELOAD = "This site has been updated. Reload the page to go on.";
  * @property {import("../messages.d.ts").ModelLabel} model The site's own.
  * @property {Record<string, string>} suggested A model's name for each provider.
  * @property {import("../widget/links.js").Endings | null} [endings]
- * @property {string} [relay]
+ * @property {string | null} [relayUrl] The owner's relay.
+ * @property {string} [relay] A preview's, in its place.
  * @property {boolean} [preview] Whether the reader is the owner, at `pagehand serve`.
  * @property {{script: string}} [offline]
  * @property {import("../local-model/index.js").Entry | null} [localModels]

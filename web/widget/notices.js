@@ -12,7 +12,8 @@ import { partsOf } from "./turn.js";
 
 /** @param {Panel} panel */
 export function notices(panel) {
-  return [problem, notSaved, modelNeeded, deviceNotices, semantic].map((draw) => draw(panel));
+  const others = [problem, notSaved, modelNeeded, deviceNotices, semantic];
+  return [...others.map((draw) => draw(panel)), panel.kept.notice()];
 }
 
 /** One line, which is always there, so that nothing moves under the pointer. @param {Panel} panel */

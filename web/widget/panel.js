@@ -6,6 +6,7 @@ import { Activity } from "./activity.js";
 import { Composer } from "./composer.js";
 import { iconButton } from "./controls.js";
 import { Frame } from "./frame.js";
+import { KeptQuestions } from "./kept-questions.js";
 import { ModelChooser } from "./model-chooser.js";
 import { News } from "./news.js";
 import { footer, notices } from "./notices.js";
@@ -68,11 +69,13 @@ export class Panel {
     this.#frame.element.addEventListener("focusin", () => this.#report("focused"));
     this.#frame.moveInto(mount.root);
     this.activity = new Activity(this);
+    this.kept = new KeptQuestions(this);
     this.#composer = new Composer(this);
     this.#transcript = new Transcript(this);
     this.#news = new News(this);
     this.chat.subscribe((updates) => {
       this.#composer.takeBackRefused();
+      this.kept.check(updates);
       if (this.#news.check() && !this.isOpen) this.#mount.launcher.classList.add("unread");
       this.update();
       for (const event of updates.flatMap(({ events }) => events)) this.emit("event", event);
@@ -134,6 +137,7 @@ export class Panel {
     this.#transcript.restoreScroll();
     this.#report(withFocus ? "focused" : "open");
     this.chat.panelOpened();
+    this.kept.check([]);
     if (withFocus) this.focus();
     if (!wasOpen) this.emit("open");
   }
@@ -151,7 +155,7 @@ export class Panel {
     if (!text.trim()) return;
     this.#sheet?.close?.();
     this.#sheet = undefined;
-    this.chat.send(text);
+    this.kept.sent(this.chat.send(text));
     this.#transcript.follow();
     this.emit("send", { text });
   }

@@ -6,17 +6,29 @@ const MAX_CITED = 12;
 const MAX_CONSULTED = 4;
 const ADDRESSES = /\]\(<?((?:[^\s()<>]|\([^\s()]*\))+)|(https?:\/\/[^\s<>)\]]*[^\s<>)\].,;:])/g;
 
+/** @param {string[]} addresses @param {import("./links.js").Links} links */
+const known = (addresses, links) => [...new Set(addresses.flatMap((to) => links.cited(to) ?? []))];
+
+/** @param {string} answer @param {import("./links.js").Links} links */
+export function citedIn(answer, links) {
+  return known(
+    Array.from(answer.matchAll(ADDRESSES), (found) => found[1] ?? found[2]),
+    links,
+  );
+}
+
 /**
  * What the answer cites or, if that is nothing, the first of what its tools returned.
  * @param {import("../client/types.d.ts").Item[]} items the turn @param {string} answer
  * @param {import("./strings.js").Strings} strings @param {import("./links.js").Links} links
  */
 export function sourceCards(items, answer, strings, links) {
-  /** @param {string[]} addresses */
-  const known = (addresses) => [...new Set(addresses.flatMap((to) => links.cited(to) ?? []))];
-  const cited = known(Array.from(answer.matchAll(ADDRESSES), (found) => found[1] ?? found[2]));
+  const cited = citedIn(answer, links);
   const returned = items.flatMap((item) => (item.kind === "tool" ? item.sources : []));
-  const consulted = known(returned.map((source) => source.url));
+  const consulted = known(
+    returned.map((source) => source.url),
+    links,
+  );
   const shown = cited.length ? cited.slice(0, MAX_CITED) : consulted.slice(0, MAX_CONSULTED);
   if (!shown.length) return nothing;
   return html`<div class="sources">

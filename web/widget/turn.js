@@ -115,6 +115,8 @@ export function partsOf({ text, spans = [{ kind: "written", text }] }) {
 /** @param {Item[]} items @param {Answer} item @param {boolean} canAct @param {Panel} panel @param {Links} links */
 function afterword(items, item, canAct, panel, links) {
   const { strings, host, chat } = panel;
+  const kept = items[0].kind === "user" && panel.kept.has(items[0].prompt_id) && items[0].prompt_id;
+  const remarks = element("div", "remarks");
   /** @param {"up" | "down"} rating */
   const rate = (rating) => (/** @type {MouseEvent} */ event) => {
     const pressed = /** @type {HTMLElement} */ (event.currentTarget);
@@ -124,6 +126,7 @@ function afterword(items, item, canAct, panel, links) {
     }
     const question = items[0].kind === "user" ? items[0].text : "";
     panel.emit("feedback", { rating, question, answer: item.text, chat: chat.state.id });
+    if (kept) panel.kept.rate(kept, rating, remarks);
   };
   const answers = items.filter((each) => each.kind === "assistant");
   const again = iconButton("again", strings.answerAgain, () => chat.retry(), "small");
@@ -136,6 +139,7 @@ function afterword(items, item, canAct, panel, links) {
     <div class="actions">
       ${copyButton(strings.copy, strings, () => textOf(written ? [item] : answers, links))}
       ${canAct && written ? again : nothing}
-      ${host.hasAttribute("feedback") ? thumbs : nothing}
-    </div>`;
+      ${host.hasAttribute("feedback") || kept ? thumbs : nothing}
+    </div>
+    ${kept ? remarks : nothing}`;
 }

@@ -42,3 +42,8 @@ class Context(Generic[Data]):
     page: Page | None = None
     call: ToolCall | None = None
     """None in the hooks around a model request."""
+
+    @property
+    def messages(self) -> list[Message]:
+        """The conversation so far. A child run has only its own."""
+        return self.scope.messages

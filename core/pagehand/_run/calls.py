@@ -186,4 +186,6 @@ def _describe_failure(tool: Tool, error: BaseException) -> tuple[str, Outcome]:
             text += f" It had already run {', '.join(done)}, and nothing was undone."
         return text, "unknown" if any(each.outcome == "unknown" for each in results) else "failed"
     logger.error("Tool %s failed.", tool.name, exc_info=error)
+    if "(CORS)" in str(error):  # As runtime/js/guard.js words it.
+        return "The tool's server refuses this site (CORS), or is out of reach.", "failed"
     return f"The tool raised {type(error).__name__}.", "failed"

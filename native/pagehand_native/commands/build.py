@@ -26,6 +26,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="the path that the site is under, for 404.html (default: as its pages show, or /)",
     )
     parser.add_argument(
+        "--widget",
+        action="append",
+        default=[],
+        metavar="NAME=VALUE",
+        help="a setting such as heading=Help, feedback=true or accent=teal; may be repeated",
+    )
+    parser.add_argument(
+        "--relay", metavar="URL", help="a relay that keeps the questions, if the agent has none"
+    )
+    parser.add_argument(
         "--offline", action="store_true", help="add a service worker, for use with no network"
     )
     parser.add_argument(
@@ -73,6 +83,8 @@ def run(args: argparse.Namespace) -> int:
         include=args.include,
         languages=args.docs_language,
         versions=args.docs_version,
+        widget=dict(each.partition("=")[::2] for each in args.widget),
+        relay=args.relay,
     )
     print(f"Wrote {args.site / 'pagehand'}. {build.summary(None if args.verbose else 3)}")
     for wheel in build.manifest["requirements"]:

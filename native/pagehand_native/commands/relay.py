@@ -6,11 +6,10 @@ Limits are per UTC day and per visitor's address. The key comes from this proces
 import argparse
 import logging
 import os
-import pkgutil
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
+from pagehand_native.agent_file import find_agent_file, load_agent
 from pagehand_native.errors import UserError
 
 _LIMITS = {
@@ -25,7 +24,7 @@ _LIMITS = {
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("--agent", type=Path, default=Path("agent.py"), help="the agent file (default: agent.py)")
+    add("--agent", type=Path, help="the agent file (default: agent.py)")
     add("--origin", action="append", required=True, metavar="URL", help="your site; repeatable")
     add("--host", default="127.0.0.1", help="where to listen (default: %(default)s)")
     add("--port", type=int, default=8787, help="(default: %(default)s)")
@@ -44,17 +43,22 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="a proxy whose X-Forwarded-For is believed; repeatable",
     )
     add("--check", metavar="MODULE:FUNCTION", help="your own test of a visitor, such as a login")
+    add(
+        "--keep-questions",
+        action="store_true",
+        help="keep visitors' questions for `pagehand report`; the widget tells them so",
+    )
+    add("--keep-days", type=int, default=90, metavar="N", help="for how long (default: 90)")
     for name, meaning in _LIMITS.items():
         add(f"--{name.replace('_', '-')}", type=int, metavar="N", help=meaning)
 
 
 def run(args: argparse.Namespace) -> int:
-    from pagehand_native.agent_file import load_agent
-
     try:
         import uvicorn
 
         from pagehand_native.relay import RelayLimits, create_app
+        from pagehand_native.relay._environment import load_check, start_logging
     except ImportError as error:
         raise UserError(
             f"The relay needs {error.name}. Install Pagehand with its `relay` extra."
@@ -62,10 +66,10 @@ def run(args: argparse.Namespace) -> int:
 
     if not 0 <= args.port <= 65535:
         raise UserError("--port must be between 0 and 65535.")
-    agent = load_agent(args.agent)
-    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
+    file = find_agent_file(args.agent)
+    agent = load_agent(file or "agent.py") if file or not args.keep_questions else None
+    start_logging()
     log = logging.getLogger("pagehand.relay")
-    log.setLevel(logging.INFO)
     given = {name: value for name in _LIMITS if (value := getattr(args, name)) is not None}
     try:
         limits = RelayLimits(**given)
@@ -75,7 +79,9 @@ def run(args: argparse.Namespace) -> int:
             limits=limits,
             state=args.state,
             trusted_proxies=args.trusted_proxy,
-            check=_load_check(args.check) if args.check else None,
+            check=load_check(args.check) if args.check else None,
+            keep_questions=args.keep_questions,
+            keep_days=args.keep_days,
         )
     except ValueError as error:
         raise UserError(str(error)) from error
@@ -96,13 +102,3 @@ def _allow_many_sockets() -> None:
 
         _, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
         resource.setrlimit(resource.RLIMIT_NOFILE, (hard, hard))
-
-
-def _load_check(name: str) -> Any:
-    try:
-        check = pkgutil.resolve_name(name)
-    except (ImportError, AttributeError, ValueError) as error:
-        raise UserError(f"--check {name} cannot be loaded: {error}.") from error
-    if not callable(check):
-        raise UserError("--check takes a module beside the agent file and a function: gate:allow.")
-    return check

@@ -30,7 +30,9 @@ def run(args: argparse.Namespace) -> int:
     site = open_site(args.site)
     piped = args.question == "-"
     with asyncio.Runner() as runner:
-        for question in _input_lines() if piped else [args.question]:
+        # In an ASCII locale, an argument's accents arrive as escaped bytes.
+        typed = args.question.encode("utf-8", "surrogateescape").decode("utf-8", "replace")
+        for question in _input_lines() if piped else [typed]:
             try:
                 hits = runner.run(site.search(question, page=args.page))
             except SearchError as error:

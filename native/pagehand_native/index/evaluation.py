@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, ConfigDict, ValidationError
 
 from pagehand.indexing import Site
 
@@ -15,11 +15,15 @@ _FORM = '{"question": "How do I log in?", "pages": ["guide/login.html"]}'
 
 
 class LabelledQuestion(BaseModel):
-    """Any one of its pages is a right answer. With none, it is off topic."""
+    """Any one of its pages is a right answer. With none, and no facts, it is off topic."""
 
+    model_config = ConfigDict(extra="forbid")
     question: str
     pages: list[str]
     page: str = ""  # That the reader is on.
+    facts: list[str | list[str]] = []  # That an answer must state.
+    kind: str = ""  # These two are for the owner's own use.
+    sections: list[str] = []
 
 
 @dataclass(frozen=True)
@@ -57,28 +61,36 @@ def read_questions(file: Path) -> list[LabelledQuestion]:
         except ValidationError as error:
             fault = error.errors()[0]
             cause = " ".join([*map(str, fault["loc"]), fault["msg"].partition(" at line")[0]])
+            if fault["type"] == "extra_forbidden":
+                known = ", ".join(LabelledQuestion.model_fields)
+                cause = f"{fault['loc'][0]!r} is not among the fields, which are {known}"
             raise UserError(f"{file}, line {number}: {cause}. Write each as {_FORM}") from error
     if not questions:
         raise UserError(f"{file} has no questions. Write one a line, as {_FORM}")
     return questions
 
 
-async def ask(site: Site, question: LabelledQuestion) -> Finding:
+async def wanted_pages(site: Site, question: LabelledQuestion) -> list[str]:
     wanted = []
     for page in question.pages:
-        if (address := await _own_address(site, page)) is None:  # It would pass for a miss.
+        if (address := await own_address(site, page)) is None:  # It would pass for a miss.
             raise UserError(
                 f"{page!r}, named for {question.question!r}, is not an indexed page. "
                 "Give its path from the site's root."
             )
         wanted.append(address)
+    return wanted
+
+
+async def ask(site: Site, question: LabelledQuestion) -> Finding:
+    wanted = await wanted_pages(site, question)
     hits = await site.search(question.question, page=question.page)
-    found = [await _own_address(site, hit.url) or "" for hit in hits]
+    found = [await own_address(site, hit.url) or "" for hit in hits]
     weak = any(hit.weak for hit in hits)
     return Finding(question.question, wanted, list(dict.fromkeys(found)), weak, len({*found[:3]}))
 
 
-async def _own_address(site: Site, url: str) -> str | None:
+async def own_address(site: Site, url: str) -> str | None:
     """A page has several: `/guide/` for its index.html, or one through a linked folder."""
     part = await site.read(url, 1)
     return part.sections[0].url.partition("#")[0] if part else None

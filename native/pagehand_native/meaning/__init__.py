@@ -2,5 +2,6 @@
 
 from ._build import add_meaning
 from ._model import NoMeaning
+from ._vectors import encode
 
-__all__ = ["NoMeaning", "add_meaning"]
+__all__ = ["NoMeaning", "add_meaning", "encode"]

@@ -74,6 +74,15 @@ class Vectors:
 _FIND = "SELECT vector FROM vectors WHERE key=?"
 
 
+def encode(texts: Sequence[str], longest: int) -> Floats:
+    """A row for each text. Nothing is kept."""
+    order = sorted(range(len(texts)), key=lambda number: len(texts[number]))
+    batches = [[texts[n] for n in order[at : at + 32]] for at in range(0, len(order), 32)]
+    with ThreadPoolExecutor(min(os.cpu_count() or 1, 16)) as pool:
+        rows = np.concatenate(list(pool.map(_Encoder(longest).encode, batches)))
+    return rows[np.argsort(order)]
+
+
 class _Encoder:
     def __init__(self, longest: int) -> None:
         import onnxruntime

@@ -17,6 +17,8 @@ log = get_plugin_logger("pagehand")
 
 class PluginOptions(Config):  # type: ignore[no-untyped-call]
     agent = config_options.Optional(config_options.Type(str))
+    widget = config_options.Optional(config_options.Type(dict))
+    relay = config_options.Optional(config_options.Type(str))
     offline = config_options.Type(bool, default=False)
     semantic = config_options.Optional(config_options.Type(bool))
     exclude = config_options.ListOfItems(config_options.Type(str), default=[])

@@ -17,6 +17,8 @@ _WEB_BUILDERS = ("html", "dirhtml", "singlehtml")
 
 def setup(app: Sphinx) -> ExtensionMetadata:
     app.add_config_value("pagehand_agent", None, "", types=(str, type(None)))
+    app.add_config_value("pagehand_widget", {}, "")
+    app.add_config_value("pagehand_relay", None, "", types=(str, type(None)))
     app.add_config_value("pagehand_offline", False, "")
     app.add_config_value("pagehand_semantic", None, "", types=(bool, type(None)))
     for name in ("exclude", "include", "languages", "versions"):
@@ -33,6 +35,8 @@ def _build(app: Sphinx, failure: Exception | None) -> None:
             Path(app.outdir),
             find_agent_file(app.config.pagehand_agent, Path(app.confdir)),
             inject=True,
+            widget=app.config.pagehand_widget,
+            relay=app.config.pagehand_relay,
             offline=app.config.pagehand_offline,
             semantic=app.config.pagehand_semantic,
             exclude=app.config.pagehand_exclude,

@@ -2,5 +2,6 @@
 
 from ._admission import RelayLimits
 from ._app import create_app
+from ._environment import from_environment
 
-__all__ = ["RelayLimits", "create_app"]
+__all__ = ["RelayLimits", "create_app", "from_environment"]

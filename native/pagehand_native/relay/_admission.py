@@ -12,7 +12,13 @@ from ._refusal import Refusal
 
 HOLD_SECONDS = 15.0  # An open request renews what it holds three times in this time.
 WAIT_SECONDS = 10.0  # For room that other open requests hold.
+USAGE_DAYS = 400
 _DAY = 24 * 3600
+
+
+def usage_key(day: int, of: str) -> str:
+    """Of a day's "requests" or "tokens", which outlast its caps, for the report."""
+    return f"usage:{day}:{of}"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -85,13 +91,14 @@ class Admission:
         id, counted = secrets.token_hex(8), dict.fromkeys(caps, 0)
 
         async def count(*, is_over: bool = False) -> None:
-            now = used()
+            now, before = used(), counted[site]
             for key in caps:
                 await self.counters.add(key, now - counted[key], _DAY)
                 counted[key] = now
                 await self.counters.hold(
                     key, id, 0 if is_over else max(0, most - now), HOLD_SECONDS
                 )
+            await self.counters.add(usage_key(day, "tokens"), now - before, USAGE_DAYS * _DAY)
 
         deadline = time.monotonic() + WAIT_SECONDS
         with counting():
@@ -106,6 +113,7 @@ class Admission:
                 await asyncio.sleep(0.25)
         try:
             await _at_best(count())
+            await _at_best(self.counters.add(usage_key(day, "requests"), 1, USAGE_DAYS * _DAY))
             async with _renewing(count):
                 yield
         finally:

@@ -3,50 +3,59 @@
 import asyncio
 import hashlib
 import inspect
+import os
 import re
 import time
 import traceback
-from collections.abc import Awaitable, Callable, Iterable
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable
 from dataclasses import dataclass, field
 from functools import partial
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
 from platformdirs import user_state_path
 from starlette.middleware.cors import CORSMiddleware
 from starlette.requests import ClientDisconnect, Request
-from starlette.responses import PlainTextResponse, Response
+from starlette.responses import JSONResponse, PlainTextResponse, Response, StreamingResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from pagehand import Agent
-from pagehand.hosting import connections, origin_of
+from pagehand.hosting import DEFAULT_MODELS, connections, origin_of
 from pagehand.session import ModelError, ModelResponse
 
 from ._admission import Admission, RelayLimits
 from ._counters import log, open_counters
 from ._meter import metered
+from ._questions import BODY_BYTES, Keeper
 from ._refusal import Refusal
-from ._reply import Reply
+from ._reply import STREAM_HEADERS, Reply
 from ._upstream import RelayedAgents, refusal_for
 from ._visitors import Visitors
 
 UPLOAD_SECONDS = 30
+KEEP_DAYS = 90
+PAUSE_SECONDS = 0.5
 Check = Callable[[Request], bool | Awaitable[bool]]
 
 
 def create_app(
-    agent: Agent[Any],
+    agent: Agent[Any] | None,
     *,
     origins: Iterable[str],
     limits: RelayLimits = RelayLimits(),  # noqa: B008 (frozen)
     state: str | Path | None = None,
     trusted_proxies: Iterable[str] = (),
+    proxy_hops: int = 0,
     check: Check | None = None,
+    keep_questions: bool = False,
+    keep_days: int = KEEP_DAYS,
 ) -> ASGIApp:
     """An ASGI app that answers `Relay` models on pages of these `origins`, at any path.
 
     `state` is a file or a redis:// address; the default is a file in the user's state folder.
     `check(request)` is the owner's own test of a visitor, and must return True to let one in.
+    A relay that is to `keep_questions` needs no agent.
     Raises `ValueError` if the agent or an argument cannot be used.
     """
     try:
@@ -58,16 +67,35 @@ def create_app(
             "Name each origin of your site in full, such as https://docs.example.org: one at a "
             "time, with no wildcard, and an international name in its xn-- form."
         )
-    declared, visitors = RelayedAgents(agent), Visitors(trusted_proxies)
-    counters = open_counters(state or _default_state(declared.urls, allowed))
-    admission = Admission(agent.name, limits, counters)
+    declared, visitors = RelayedAgents(agent), Visitors(trusted_proxies, proxy_hops)
+    if not (declared.tools or keep_questions):
+        raise ValueError(
+            "No agent uses a relay. Give one a model such as "
+            f'Relay("https://ask.example.org", OpenAIResponses("{DEFAULT_MODELS["openai"]}")).'
+        )
+    if keep_days < 1:
+        raise ValueError(f"Questions are kept for 1 day or more, not {keep_days}.")
+    if (host := passing_host()) and "://" not in str(state):
+        raise ValueError(
+            f"On {host} a file does not last, so the day's cap would reset by itself. "
+            "Set PAGEHAND_RELAY_STATE to the redis:// or rediss:// address of a hosted Redis."
+        )
+    counters = open_counters(state or _default_state(declared.urls or allowed, allowed))
+    admission = Admission(agent.name if agent else "agent", limits, counters)
+    keeper = Keeper(counters, keep_days) if keep_questions else None
     return CORSMiddleware(
-        _App(declared, allowed, visitors, admission, check),
+        _App(declared, allowed, visitors, admission, check, keeper),
         allow_origins=allowed,
         allow_methods=["POST"],
         allow_headers=["authorization"],
         max_age=7200,
     )
+
+
+def passing_host() -> str | None:
+    """Its name, if this runs where instances come and go with their files."""
+    hosts = {"K_SERVICE": "Cloud Run", "VERCEL": "Vercel", "AWS_LAMBDA_FUNCTION_NAME": "Lambda"}
+    return next((name for variable, name in hosts.items() if os.environ.get(variable)), None)
 
 
 def _default_state(urls: Iterable[str], origins: list[str]) -> Path:
@@ -91,18 +119,32 @@ class _App:
     visitors: Visitors
     admission: Admission
     check: Check | None
+    keeper: Keeper | None
     connections: dict[str, list[Any]] = field(default_factory=dict)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
             return
         request = Request(scope, receive)
-        if request.method == "POST":
-            await self._post(request, Reply(request, send))
+        if request.method != "POST":
+            await (await self._get(request))(scope, receive, send)
+        elif scope["path"].endswith("/pagehand-questions"):
+            await (await self._keep(request))(scope, receive, send)
         else:
-            await (await self._get(scope["path"]))(scope, receive, send)
+            await self._post(request, Reply(request, send))
 
-    async def _get(self, path: str) -> Response:
+    async def _get(self, request: Request) -> Response:
+        path = request.scope["path"]
+        if path.endswith("/pagehand-about"):  # For the widget, and for `pagehand check`.
+            about = {
+                "version": version("pagehand"),
+                "keeps_days": self.keeper.days if self.keeper else 0,
+                "tools": self.declared.tools,
+                "ignores_forwarding": self.visitors.ignores_forwarding(request),
+            }
+            return JSONResponse(about, headers={"cache-control": "no-store"})
+        if path.endswith("/pagehand-pause"):
+            return StreamingResponse(_with_a_pause(), headers=STREAM_HEADERS)
         if not path.endswith("/health"):
             text = "This is a Pagehand relay. It takes POST requests; see also /health."
             return PlainTextResponse(text, 405, {"allow": "POST"})
@@ -111,6 +153,23 @@ class _App:
         except Refusal as refusal:
             return PlainTextResponse(refusal.failure.message, refusal.status)
         return PlainTextResponse("ok")
+
+    async def _keep(self, request: Request) -> Response:
+        try:
+            visitor = self._visitor(request)
+            if self.keeper is None:
+                raise Refusal(404, "request", "This relay keeps no questions.")
+            await self.keeper.admit(visitor)
+            async with asyncio.timeout(UPLOAD_SECONDS):
+                body = await _read(request, BODY_BYTES)
+                await self._run_check(request)
+                await self.keeper.keep(visitor, body)
+        except ClientDisconnect:
+            pass
+        except Exception as error:
+            refusal = _as_refusal(error)
+            return PlainTextResponse(refusal.failure.message, refusal.status)
+        return Response(status_code=204)
 
     async def _post(self, request: Request, reply: Reply) -> None:
         started = time.monotonic()
@@ -131,11 +190,14 @@ class _App:
             await reply.send_event(response.model_dump_json(), last=True)
         log.info("%s (%.2f s)", outcome, time.monotonic() - started)
 
-    async def _answer(self, request: Request, reply: Reply) -> ModelResponse:
+    def _visitor(self, request: Request) -> str:
         if request.headers.get("origin") not in self.origins:
             message = "The relay does not serve this origin. Its owner can add it with --origin."
             raise Refusal(403, "key", message)
-        visitor, limits = self.visitors.identify(request), self.admission.limits
+        return self.visitors.identify(request)
+
+    async def _answer(self, request: Request, reply: Reply) -> ModelResponse:
+        visitor, limits = self._visitor(request), self.admission.limits
         async with asyncio.timeout(min(limits.seconds, UPLOAD_SECONDS)):  # It holds no slot yet.
             body = await _read(request, limits.body_bytes)
         async with self.admission.stream_for(visitor), asyncio.timeout(limits.seconds):
@@ -152,6 +214,13 @@ class _App:
         verdict = await asyncio.to_thread(self.check, Request(request.scope))
         if (await verdict if inspect.isawaitable(verdict) else verdict) is not True:
             raise Refusal(403, "key", "This site did not let you in. Sign in or reload the page.")
+
+
+async def _with_a_pause() -> AsyncIterator[str]:
+    """Behind a proxy that holds replies back, both pieces arrive at once."""
+    yield ":\n\n"
+    await asyncio.sleep(PAUSE_SECONDS)
+    yield ":\n\n"
 
 
 async def _read(request: Request, limit: int) -> bytes:

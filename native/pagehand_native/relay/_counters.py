@@ -1,4 +1,4 @@
-"""Counters that cannot pass a cap, in a file for one machine or in Redis for several.
+"""Counters that cannot pass a cap, and records, in a file for one machine or in Redis for several.
 
 Beside its total, a counter has holds: amounts that count against the cap until they are released
 or run out. So nothing that a killed process held stays held.
@@ -7,7 +7,7 @@ or run out. So nothing that a killed process held stays held.
 import logging
 import sqlite3
 import time
-from collections.abc import Iterator
+from collections.abc import AsyncIterator, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Protocol
@@ -36,6 +36,18 @@ class Counters(Protocol):
         """The text that this key was first given."""
         ...
 
+    async def totals(self, keys: list[str]) -> list[int]: ...
+
+    async def keep(self, id: str, text: str, seconds: float) -> None:
+        """Set a record, which is erased after `seconds`."""
+        ...
+
+    async def record(self, id: str) -> str | None: ...
+
+    def records(self) -> AsyncIterator[str]: ...
+
+    async def close(self) -> None: ...
+
 
 def open_counters(location: str | Path) -> Counters:
     if "://" not in str(location):
@@ -43,7 +55,7 @@ def open_counters(location: str | Path) -> Counters:
     pool = BlockingConnectionPool.from_url(
         str(location), timeout=_REDIS_SECONDS, socket_timeout=_REDIS_SECONDS, decode_responses=True
     )
-    return _RedisCounters(Redis(connection_pool=pool))
+    return _RedisCounters(Redis.from_pool(pool))
 
 
 @contextmanager
@@ -63,15 +75,20 @@ class _SQLiteCounters:
     def __init__(self, path: str | Path) -> None:
         try:
             Path(path).parent.mkdir(parents=True, exist_ok=True)
+            if path != ":memory:":
+                Path(path).touch(mode=0o600)  # It may come to hold visitors' words.
             self._database = sqlite3.connect(path, check_same_thread=False)
             self._database.executescript("""
                 PRAGMA journal_mode = WAL;
                 PRAGMA synchronous = NORMAL;
+                PRAGMA secure_delete = ON;
                 CREATE TABLE IF NOT EXISTS counters_v1 (key TEXT PRIMARY KEY, total, expires);
                 CREATE INDEX IF NOT EXISTS by_expiry ON counters_v1 (expires);
                 CREATE TABLE IF NOT EXISTS holds_v1 (key, id, amount, expires, UNIQUE (key, id));
                 CREATE INDEX IF NOT EXISTS holds_by_expiry ON holds_v1 (expires);
                 CREATE TABLE IF NOT EXISTS firsts_v1 (key TEXT PRIMARY KEY, text);
+                CREATE TABLE IF NOT EXISTS records_v1 (id TEXT PRIMARY KEY, text, expires);
+                CREATE INDEX IF NOT EXISTS records_by_expiry ON records_v1 (expires);
             """)
         except (OSError, sqlite3.Error) as error:
             raise ValueError(
@@ -106,11 +123,32 @@ class _SQLiteCounters:
             row = database.execute("SELECT text FROM firsts_v1 WHERE key = ?", (key,)).fetchone()
             return str(row[0])
 
+    async def totals(self, keys: list[str]) -> list[int]:
+        with self._writing():
+            return [self._sum("total", "counters_v1", key) for key in keys]
+
+    async def keep(self, id: str, text: str, seconds: float) -> None:
+        with self._writing() as database:
+            row = (id, text, time.time() + seconds)
+            database.execute("REPLACE INTO records_v1 VALUES (?, ?, ?)", row)
+
+    async def record(self, id: str) -> str | None:
+        row = self._database.execute("SELECT text FROM records_v1 WHERE id = ?", (id,)).fetchone()
+        return str(row[0]) if row else None
+
+    async def records(self) -> AsyncIterator[str]:
+        query = "SELECT text FROM records_v1 WHERE expires >= ?"
+        for (text,) in self._database.execute(query, (time.time(),)):
+            yield text
+
+    async def close(self) -> None:
+        self._database.close()
+
     @contextmanager
     def _writing(self) -> Iterator[sqlite3.Connection]:
         with self._database as database:
             # Writing first takes the file's lock, which keeps other processes out until the commit.
-            for table in ("counters_v1", "holds_v1"):
+            for table in ("counters_v1", "holds_v1", "records_v1"):
                 database.execute(f"DELETE FROM {table} WHERE expires < ?", (time.time(),))
             yield database
 
@@ -159,3 +197,23 @@ class _RedisCounters:
     async def first(self, key: str, text: str) -> str:
         await self._redis.set(_PREFIX + key, text, nx=True)
         return str(await self._redis.get(_PREFIX + key))
+
+    async def totals(self, keys: list[str]) -> list[int]:
+        return [int(each or 0) for each in await self._redis.mget(_PREFIX + key for key in keys)]
+
+    async def keep(self, id: str, text: str, seconds: float) -> None:
+        await self._redis.set(f"{_PREFIX}record:{id}", text, px=int(seconds * 1000))
+
+    async def record(self, id: str) -> str | None:
+        text = await self._redis.get(f"{_PREFIX}record:{id}")
+        return str(text) if text else None
+
+    async def records(self) -> AsyncIterator[str]:
+        # As a set, since a scan may name a key twice.
+        keys = list({key async for key in self._redis.scan_iter(f"{_PREFIX}record:*", 1000)})
+        for start in range(0, len(keys), 500):
+            for text in filter(None, await self._redis.mget(keys[start : start + 500])):
+                yield str(text)
+
+    async def close(self) -> None:
+        await self._redis.aclose()

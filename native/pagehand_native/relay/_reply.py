@@ -4,6 +4,7 @@ import asyncio
 import math
 from contextlib import aclosing, suppress
 
+from starlette.datastructures import Headers
 from starlette.requests import Request
 from starlette.responses import Response
 from starlette.types import Send
@@ -14,11 +15,11 @@ from pagehand.session import ModelError, ModelResponse
 from ._refusal import Refusal
 
 KEEP_ALIVE_SECONDS = 15
-_HEADERS = (
-    (b"content-type", b"text/event-stream"),
-    (b"cache-control", b"no-store, no-transform"),
-    (b"x-accel-buffering", b"no"),  # nginx would hold the deltas back.
-)
+STREAM_HEADERS = {
+    "content-type": "text/event-stream",
+    "cache-control": "no-store, no-transform",
+    "x-accel-buffering": "no",  # nginx would hold the deltas back.
+}
 
 
 class Reply:
@@ -80,9 +81,8 @@ class Reply:
         with suppress(OSError):  # Some servers raise it once the visitor has left.
             if not self._started:
                 self._started = True
-                await self._send(
-                    {"type": "http.response.start", "status": 200, "headers": [*_HEADERS]}
-                )
+                headers = Headers(STREAM_HEADERS).raw
+                await self._send({"type": "http.response.start", "status": 200, "headers": headers})
             await self._send(
                 {"type": "http.response.body", "body": text.encode(), "more_body": not last}
             )

@@ -8,7 +8,6 @@ from pydantic import ValidationError
 
 from pagehand import Agent
 from pagehand.hosting import (
-    DEFAULT_MODELS,
     Adapter,
     RelayRequest,
     check_history,
@@ -39,16 +38,17 @@ _FOR_VISITORS: dict[ErrorKind, str] = {
 class RelayedAgents:
     """The agents of a file that use a relay, each with its upstream."""
 
-    def __init__(self, root: Agent[Any]) -> None:
+    def __init__(self, root: Agent[Any] | None) -> None:
         self._agents: dict[str, tuple[Agent[Any], Model, int | None]] = {}
         self._has_warned = False
         self.urls: set[str] = set()
-        self._declare(root, [root.model, *root.inference], [])
-        if not self._agents:
-            raise ValueError(
-                "No agent uses a relay. Give one a model such as "
-                f'Relay("https://ask.example.org", OpenAIResponses("{DEFAULT_MODELS["openai"]}")).'
-            )
+        if root:
+            self._declare(root, [root.model, *root.inference], [])
+
+    @property
+    def tools(self) -> dict[str, list[str]]:
+        """By the name of their agent."""
+        return {name: [*agent.tools_by_name] for name, (agent, *_) in self._agents.items()}
 
     def _declare(
         self, agent: Agent[Any], models: Sequence[Model | str | None], caps: list[int]

@@ -11,7 +11,9 @@ from ._counters import log
 class Visitors:
     """Tells visitors apart, believing X-Forwarded-For only as far as declared proxies wrote it."""
 
-    def __init__(self, trusted_proxies: Iterable[str]) -> None:
+    def __init__(self, trusted_proxies: Iterable[str], hops: int = 0) -> None:
+        """So many `hops` are proxies whatever their addresses, as on a host that hides them."""
+        self._hops = hops
         self._proxies = [ip_network(proxy, strict=False) for proxy in trusted_proxies]
         self._warned = False
 
@@ -19,14 +21,20 @@ class Visitors:
         hops = ",".join(request.headers.getlist("x-forwarded-for"))
         claimed = hops.split(",") if hops else []
         address = _address(request.client.host if request.client else "")
-        if claimed and not self._is_proxy(address) and not self._warned:
+        if self.ignores_forwarding(request) and not self._warned:
             self._warned = True
             log.warning("Ignoring X-Forwarded-For. If %s is yours, add --trusted-proxy.", address)
+        for _ in range(min(self._hops, len(claimed))):
+            address = _address(claimed.pop())
         while claimed and self._is_proxy(address):
             address = _address(claimed.pop())
         if isinstance(address, IPv6Address):  # One connection has a whole network to pick from.
             return str(ip_network((int(address), 64), strict=False))
         return str(address)
+
+    def ignores_forwarding(self, request: Request) -> bool:
+        peer = _address(request.client.host if request.client else "")
+        return "x-forwarded-for" in request.headers and not (self._hops or self._is_proxy(peer))
 
     def _is_proxy(self, address: IPv4Address | IPv6Address | None) -> bool:
         return address is not None and any(address in proxy for proxy in self._proxies)

@@ -3,13 +3,14 @@
 import json
 import shlex
 import shutil
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from pagehand.hosting import DEFAULT_MODELS
+from pagehand.hosting import DEFAULT_MODELS, origin_of
 from pagehand_native.assets import asset
 from pagehand_native.errors import UserError
 from pagehand_native.index import BuiltIndex, Stated, build_index, describe
@@ -24,7 +25,7 @@ from pagehand_native.site.offline import (
     check_worker_name,
     place_worker,
 )
-from pagehand_native.site.provenance import remember_built
+from pagehand_native.site.provenance import remember_built, remember_options
 from pagehand_native.site.publish import (
     LISTING,
     MANIFEST,
@@ -36,6 +37,7 @@ from pagehand_native.site.publish import (
 from pagehand_native.site.rehearsal import rehearse
 from pagehand_native.site.requirements import fetch_requirements
 from pagehand_native.site.sources import collect_sources
+from pagehand_native.site.widget import checked_settings, set_defaults
 
 MANIFEST_VERSION = 1
 _NOTICES = "licenses.txt"
@@ -89,13 +91,18 @@ def build_site(
     include: Sequence[str] = (),
     languages: Sequence[str] = (),
     versions: Sequence[str] = (),
+    widget: Mapping[str, object] | None = None,
+    relay: str | None = None,
 ) -> Build:
     """Write SITE/pagehand/, whole or not at all, and only then change any page.
 
     Search by meaning is added after that, as it may take minutes. Unless `semantic` says, it is
     added where it can be. A `preview` has it only if that takes no time. `base` is the path that
-    the site is under, where its pages do not show that.
+    the site is under, where its pages do not show that. `widget` has the element's settings, and
+    `relay` keeps the questions of a site whose agent has none.
     """
+    options = {name: value for name, value in locals().items() if name not in ("site", "preview")}
+    settings = checked_settings(widget or {})
     if not site.is_dir():
         raise UserError(f"{site} is not a folder. Name the folder that holds the site's HTML.")
     if offline:
@@ -105,16 +112,20 @@ def build_site(
     with one_build_at_a_time(site):
         with staging(site) as out:
             runtime = _copy_part("runtime", out, "runtime.json")
-            manifest = {"version": MANIFEST_VERSION, "runtime": runtime}
+            manifest = {"version": MANIFEST_VERSION, "pagehand": version("pagehand")}
+            manifest["runtime"] = runtime
             manifest |= _pack_agent(agent_file, runtime, out)
+            manifest |= _with_relay(relay, manifest) if relay else {}
             stated = Stated(languages, versions)
             index = build_index(site, out, exclude=exclude, include=include, stated=stated)
             keys.check_index(out / index.name)
             manifest |= {"index": index.name, "semantic": None, "endings": addresses.endings}
             manifest["entries"] = _copy_part("widget", out, "entries.json")
+            set_defaults(out, settings)
             _add_notices(asset("licenses"), out)
             scripts = add_offline_scripts(out) if offline else None
             sealed = _seal(out, manifest, scripts)
+        remember_options(site, options)
         place_worker(site, offline=offline)
         build = Build(sealed, index, inject_site(site, home) if inject else 0)
         if semantic is False or not index.pages:
@@ -129,6 +140,16 @@ def build_site(
             if semantic and not preview:
                 raise UserError(f"The site is built, but for --semantic: {reason}.") from reason
             return replace(build, without_meaning=str(reason))
+
+
+def _with_relay(url: str, manifest: dict[str, Any]) -> dict[str, Any]:
+    if manifest.get("relayUrl"):
+        raise UserError(f"The agent has a relay already, {manifest['relayUrl']}. Drop --relay.")
+    try:
+        origins = sorted({*manifest["origins"], origin_of(url)})
+    except ValueError as error:
+        raise UserError(f"--relay {url}: {error}") from error
+    return {"relayUrl": url.rstrip("/"), "origins": origins}
 
 
 def _seal(out: Path, manifest: dict[str, Any], offline: dict[str, str] | None) -> dict[str, Any]:
@@ -182,7 +203,7 @@ def _pack_agent(agent_file: Path | None, runtime: dict[str, Any], out: Path) -> 
     archive = sources.archive()
     archive_name = f"agent-{content_hash(archive)}.zip"
     _write(out / archive_name, archive)
-    if facts.relayed:
+    if facts.relay:
         remember_built(archive)
     # micropip reads a wheel's tags from its file name, so the hash goes in the folder's.
     requirements = {f"wheels/{content_hash(wheel)}/{name}": wheel for name, wheel in wheels.items()}
@@ -197,11 +218,13 @@ def _pack_agent(agent_file: Path | None, runtime: dict[str, Any], out: Path) -> 
             "name": facts.name,
             "archive": archive_name,
             "module": agent_file.stem,
-            "relayed": facts.relayed,
+            "relayed": bool(facts.relay),
+            "tools": facts.tools,
             "searches": facts.searches,
         },
         "requirements": list(requirements),
         "origins": facts.origins,
+        "relayUrl": facts.relay,
         "model": facts.model,
         "inference": facts.inference,
         "suggested": DEFAULT_MODELS,

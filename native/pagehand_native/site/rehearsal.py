@@ -8,6 +8,7 @@ import os
 import subprocess
 import sys
 import tempfile
+from collections.abc import Iterable
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
@@ -21,8 +22,9 @@ from pagehand.hosting import (
     relays_in,
     visitor_origins,
     with_default_model,
+    with_members,
 )
-from pagehand.session import ModelSpec
+from pagehand.session import ModelError, ModelSpec
 from pagehand_native.agent_file import load_agent
 from pagehand_native.errors import UserError
 from pagehand_native.site.keys import SHORTEST_KEY, USE_A_RELAY, key_error
@@ -45,7 +47,8 @@ class AgentFacts:
     model: dict[str, str]
     origins: list[str]
     inference: list[str | dict[str, str]]
-    relayed: bool
+    relay: str | None
+    tools: list[str]
     searches: bool
     local_models: list[DeclaredModel]
 
@@ -98,6 +101,7 @@ def _facts(agent_file: str) -> AgentFacts:
     _refuse_adapter_keys(agent_file)
     asyncio.run(_build_schemas(agent, agent_file))
     models = [*agent.inference, *(member.model for member in agent.family().values())]
+    _refuse_missing_keys(with_members(*models), agent_file)
     hosted = with_default_model(agent)
     return AgentFacts(
         name=agent.name,
@@ -107,7 +111,8 @@ def _facts(agent_file: str) -> AgentFacts:
             each if isinstance(each, str) else ModelSpec.of(each).label.model_dump()
             for each in agent.inference
         ],
-        relayed=bool(relays_in(*models)),
+        relay=next((each.destination for each in relays_in(agent.model, *models)), None),
+        tools=[*agent.tools_by_name],
         searches=any(SEARCH_TOOL in each.tools_by_name for each in hosted.family().values()),
         local_models=declared_models(agent),
     )
@@ -136,6 +141,18 @@ def _refuse_adapter_keys(agent_file: str) -> None:
             key, host = adapter.given_key or "", urlsplit(adapter.base_url).hostname
             if len(key) >= SHORTEST_KEY and host not in ("localhost", "127.0.0.1"):
                 raise key_error(key.encode(), f"In {agent_file}, {adapter!r}", USE_A_RELAY)
+
+
+def _refuse_missing_keys(models: Iterable[object], agent_file: str) -> None:
+    for adapter in (each for each in models if isinstance(each, Adapter)):
+        try:
+            adapter.key()
+        except ModelError:
+            raise UserError(
+                f"In {agent_file}, {adapter!r} needs a key, which a public page cannot have. Write "
+                'Relay("https://ask.example.org", upstream=...) around it, or leave the model out '
+                'and let visitors bring their own: Agent(inference=["key"]).'
+            ) from None
 
 
 def _native_modules() -> set[str]:

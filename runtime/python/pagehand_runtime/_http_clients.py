@@ -1,4 +1,4 @@
-"""Sends urllib and requests through pyodide-http, and so through the guarded XMLHttpRequest.
+"""Sends urllib, requests and httpx through the guarded XMLHttpRequest and fetch.
 
 A browser has no sockets. Each library is patched when it is imported, so others pay nothing.
 """
@@ -82,7 +82,15 @@ def _patch_requests(module: Any) -> None:
     module.adapters.HTTPAdapter.send = send
 
 
+def _patch_httpx(module: Any) -> None:
+    from pagehand_runtime._httpx import BrowserTransport
+
+    for holder in (module, module._client):
+        holder.HTTPTransport = holder.AsyncHTTPTransport = BrowserTransport
+
+
 _PATCHES: dict[str, Callable[[Any], None]] = {
     "urllib.request": _patch_urllib,
     "requests": _patch_requests,
+    "httpx": _patch_httpx,
 }

@@ -20,6 +20,11 @@ const strings = {
   jump: "Zur neuesten Nachricht",
   earlier: "Frühere Nachrichten anzeigen",
   disclaimer: "KI kann irren. Prüfen Sie die Quellen.",
+  questionsKept:
+    "Diese Website speichert Fragen und Antworten {days} Tage lang, um ihre Seiten zu verbessern.",
+  comment: "Ein Kommentar, wenn Sie möchten",
+  addComment: "Hinzufügen",
+  thanks: "Danke.",
 
   starting: "Wird vorbereitet…",
   working: "In Arbeit…",

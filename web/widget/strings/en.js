@@ -22,6 +22,10 @@ export default {
   jump: "Jump to the latest message",
   earlier: "Show earlier messages",
   disclaimer: "AI can be wrong. Check the sources.",
+  questionsKept: "This site keeps questions and answers for {days} days, to improve its pages.",
+  comment: "A comment, if you like",
+  addComment: "Add",
+  thanks: "Thank you.",
 
   starting: "Getting ready…",
   working: "Working…",

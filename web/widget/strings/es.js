@@ -20,6 +20,11 @@ const strings = {
   jump: "Ir al último mensaje",
   earlier: "Mostrar mensajes anteriores",
   disclaimer: "La IA puede equivocarse. Revisa las fuentes.",
+  questionsKept:
+    "Este sitio guarda las preguntas y respuestas durante {days} días para mejorar sus páginas.",
+  comment: "Un comentario, si quieres",
+  addComment: "Añadir",
+  thanks: "Gracias.",
 
   starting: "Preparando…",
   working: "Trabajando…",

@@ -20,6 +20,11 @@ const strings = {
   jump: "Aller au dernier message",
   earlier: "Afficher les messages précédents",
   disclaimer: "L’IA peut se tromper. Vérifiez les sources.",
+  questionsKept:
+    "Ce site conserve les questions et les réponses pendant {days} jours pour améliorer ses pages.",
+  comment: "Un commentaire, si vous le souhaitez",
+  addComment: "Ajouter",
+  thanks: "Merci.",
 
   starting: "Préparation…",
   working: "En cours…",

@@ -20,6 +20,10 @@ const strings = {
   jump: "最新のメッセージへ",
   earlier: "以前のメッセージを表示",
   disclaimer: "AI は間違えることがあります。出典をご確認ください。",
+  questionsKept: "このサイトはページ改善のため、質問と回答を {days} 日間保存します。",
+  comment: "コメント（任意）",
+  addComment: "追加",
+  thanks: "ありがとうございます。",
 
   starting: "準備中…",
   working: "処理中…",

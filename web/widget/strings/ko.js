@@ -20,6 +20,10 @@ const strings = {
   jump: "최신 메시지로 이동",
   earlier: "이전 메시지 보기",
   disclaimer: "AI는 틀릴 수 있습니다. 출처를 확인하세요.",
+  questionsKept: "이 사이트는 페이지 개선을 위해 질문과 답변을 {days}일 동안 보관합니다.",
+  comment: "의견(선택)",
+  addComment: "추가",
+  thanks: "감사합니다.",
 
   starting: "준비 중…",
   working: "처리 중…",

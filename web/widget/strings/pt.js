@@ -20,6 +20,11 @@ const strings = {
   jump: "Ir para a última mensagem",
   earlier: "Mostrar mensagens anteriores",
   disclaimer: "A IA pode errar. Confira as fontes.",
+  questionsKept:
+    "Este site guarda perguntas e respostas por {days} dias, para melhorar suas páginas.",
+  comment: "Um comentário, se quiser",
+  addComment: "Adicionar",
+  thanks: "Obrigado.",
 
   starting: "Preparando…",
   working: "Trabalhando…",

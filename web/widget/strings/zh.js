@@ -20,6 +20,10 @@ const strings = {
   jump: "跳到最新消息",
   earlier: "显示更早的消息",
   disclaimer: "AI 可能出错，请核对来源。",
+  questionsKept: "为改进页面，本站会将问题和回答保存 {days} 天。",
+  comment: "留言（可选）",
+  addComment: "添加",
+  thanks: "谢谢。",
 
   starting: "正在准备…",
   working: "正在处理…",

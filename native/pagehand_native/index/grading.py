@@ -1,0 +1,78 @@
+"""Runs the agent itself on a file of questions, and checks what it answers."""
+
+import re
+from collections.abc import Iterable
+from typing import Any
+
+from pydantic import BaseModel
+from pydantic_core import to_json
+
+from pagehand import Agent, RunError
+from pagehand.indexing import Site, fold, plain_text
+from pagehand.session import Message, Page, Usage
+
+from .evaluation import LabelledQuestion, own_address, wanted_pages
+
+_LINK = re.compile(r"\]\(<?([^\s()<>]+)")
+_SAYS_NO = re.compile(
+    r"(?i)\b(?:(?:do|does|did|could|can|is|are) ?n[o'’]t|can[’']t|unable|no|nothing|outside|only)\b"
+)
+
+
+class Graded(BaseModel):
+    question: str
+    answer: str
+    faults: list[str]
+    usage: Usage
+
+
+class GradedRun(BaseModel):
+    """What `--save` writes. A question that the budget did not reach is not in `answers`."""
+
+    version: int = 1
+    questions: int
+    answers: list[Graded]
+
+    @property
+    def passed(self) -> int:
+        return sum(not each.faults for each in self.answers)
+
+    @property
+    def usage(self) -> Usage:
+        return sum((each.usage for each in self.answers), Usage())
+
+
+async def grade(agent: Agent[Any], site: Site, question: LabelledQuestion) -> Graded:
+    """A call that needs approval is denied."""
+    wanted = await wanted_pages(site, question)
+    page = Page(url=question.page) if question.page else None
+    try:
+        *_, result = [event async for event in agent.stream(question.question, page=page)]
+    except RunError as error:
+        faults = [f"no answer: {error}"]
+        return Graded(
+            question=question.question, answer="", faults=faults, usage=error.partial.usage
+        )
+    assert result.type == "result"
+    answer = result.output if isinstance(result.output, str) else to_json(result.output).decode()
+    cited = {await own_address(site, url) for url in _LINK.findall(answer)} - {None}
+    faults = [f"lacks {fact!r}" for fact in question.facts if not _states(answer, fact)]
+    if wanted and cited.isdisjoint(wanted):
+        faults.append(f"cites none of {', '.join(wanted)}")
+    if not (wanted or question.facts or _declines(result.messages, answer, bool(cited))):
+        faults.append("does not decline")
+    return Graded(question=question.question, answer=answer, faults=faults, usage=result.usage)
+
+
+def _states(answer: str, fact: str | list[str]) -> bool:
+    """As whole words, so that 80 is not found in 8080. Of a list, any one will do."""
+    said = " ".join(fold(plain_text(answer)).split())
+    forms = (" ".join(fold(form).split()) for form in ([fact] if isinstance(fact, str) else fact))
+    return any(re.search(rf"(?a)(?<!\w)(?<!\d\.){re.escape(f)}(?!\w|\.\d)", said) for f in forms)
+
+
+def _declines(messages: Iterable[Message], answer: str, cites: bool) -> bool:
+    kinds = {p.kind for m in messages if m.role == "assistant" for p in m.parts if p.type == "text"}
+    if kinds & {"nothing_found", "weak_matches", "ask_away"}:
+        return True
+    return not cites and bool(_SAYS_NO.search(answer))

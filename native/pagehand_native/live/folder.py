@@ -1,0 +1,124 @@
+"""The relay as a folder that runs by itself: this very code, less all that builds a site."""
+
+import json
+import shutil
+import sys
+from importlib import metadata
+from pathlib import Path
+
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
+
+import pagehand
+from pagehand_native.assets import PACKAGE
+from pagehand_native.errors import UserError
+from pagehand_native.site import keys
+from pagehand_native.site.rehearsal import rehearse
+from pagehand_native.site.sources import collect_sources
+
+_NATIVE_PARTS = ("__init__.py", "agent_file.py", "errors.py", "relay/*.py")
+_NEEDS = "httpx jsonschema platformdirs pydantic redis sniffio starlette uvicorn"
+_HEADING = "# Written by `pagehand deploy`, which replaces this file.\n"
+_OURS = ("agent", "pagehand", "pagehand_native", "pagehand.dist-info")
+_ENTRY = """{heading}from pathlib import Path
+
+from pagehand_native.relay import from_environment
+
+app = from_environment({agent}, check={check!r})
+"""
+# The relay reads forwarding headers itself, and only h11 bounds the size of a request's headers.
+_DOCKERFILE = """{heading}FROM python:{python}-slim
+WORKDIR /relay
+COPY . .
+RUN pip install --no-cache-dir -r requirements.txt && python -m compileall -q .
+USER nobody
+CMD exec uvicorn app:app --host 0.0.0.0 --port ${{PORT:-8080}} \\
+    --http h11 --no-proxy-headers --no-access-log
+"""
+_VERCEL = {
+    "builds": [{"src": "app.py", "use": "@vercel/python"}],
+    "routes": [{"src": "/(.*)", "dest": "app.py"}],
+}
+
+
+def write_folder(folder: Path, agent_file: Path | None, check: str | None) -> None:
+    """Files that a host's own tools have put there stay."""
+    entry = folder / "app.py"
+    is_ours = entry.is_file() and entry.read_bytes().startswith(_HEADING.encode())
+    if not is_ours and folder.exists() and any(p.name[0] != "." for p in folder.iterdir()):
+        raise UserError(f"{folder} has other files in it. Name a new or an empty folder.")
+    if agent_file and agent_file.resolve().is_relative_to(folder.resolve()):
+        raise UserError(f"{agent_file} is the copy that this would replace. Name the original.")
+    files, wanted = _owners_files(agent_file, check)
+    core = Path(pagehand.__file__).parent
+    native = (file for pattern in _NATIVE_PARTS for file in PACKAGE.glob(pattern))
+    for root, found in ((core, core.rglob("*.py")), (PACKAGE, native)):
+        files |= {file.relative_to(root.parent).as_posix(): file.read_bytes() for file in found}
+    agent = f'Path(__file__).parent / "agent" / {agent_file.name!r}' if agent_file else None
+    python = f"{sys.version_info.major}.{sys.version_info.minor}"
+    written = {
+        "app.py": _ENTRY.format(heading=_HEADING, agent=agent, check=check),
+        "requirements.txt": _HEADING + "".join(f"{pin}\n" for pin in _pinned(wanted)),
+        "Dockerfile": _DOCKERFILE.format(heading=_HEADING, python=python),
+        ".dockerignore": ".*\n",  # Such as a .env that is put here later.
+        "vercel.json": json.dumps(_VERCEL, indent=2),
+        "pagehand.dist-info/METADATA": f"Name: pagehand\nVersion: {metadata.version('pagehand')}\n",
+    }
+    for name in _OURS:
+        shutil.rmtree(folder / name, ignore_errors=True)
+    for name, content in ({n: text.encode() for n, text in written.items()} | files).items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(content)
+
+
+def _owners_files(agent_file: Path | None, check: str | None) -> tuple[dict[str, bytes], list[str]]:
+    """And what they require."""
+    if agent_file is None:
+        if check:
+            raise UserError("--check names a module beside the agent file, and there is none.")
+        return {}, []
+    every = [collect_sources(agent_file)]
+    if check:
+        every.append(collect_sources(agent_file.with_name(f"{check.partition(':')[0]}.py")))
+    files: dict[str, bytes] = {}
+    wanted: list[str] = []
+    for sources in every:
+        for name, content in sources.files.items():
+            keys.check_file(content, str(agent_file.parent / name))
+            files[f"agent/{name}"] = content
+        distributions = metadata.packages_distributions()
+        wanted += [n for module in sources.outside_imports for n in distributions.get(module, [])]
+        for requirement in map(Requirement, sources.requirements):
+            if not requirement.marker or requirement.marker.evaluate():
+                wanted.append(str(requirement))
+    rehearse(every[0])
+    return files, wanted
+
+
+def _pinned(wanted: list[str]) -> list[str]:
+    """With all that they need in turn, at the versions that run here."""
+    pins: dict[str, str] = {}
+    seen: set[tuple[str, str]] = set()
+    waiting = [Requirement(each) for each in (*_NEEDS.split(), *wanted)]
+    while waiting:
+        requirement = waiting.pop()
+        name = canonicalize_name(requirement.name)
+        if name == "pagehand":
+            continue
+        if requirement.url:
+            if not requirement.url.startswith(("https:", "git+https:")):
+                raise UserError(f"A host cannot install {requirement}. Give it an https address.")
+            pins[name] = f"{name} @ {requirement.url}"
+        try:
+            installed = metadata.distribution(name)
+        except metadata.PackageNotFoundError:
+            if name in _NEEDS.split():
+                raise UserError("Install Pagehand with its `relay` extra first.") from None
+            continue  # The agent has loaded without it, so only a tool in the browser needs it.
+        pins.setdefault(name, f"{name}=={installed.version}")
+        for extra in ("", *requirement.extras):
+            if (name, extra) not in seen:
+                seen.add((name, extra))
+                needs = map(Requirement, installed.requires or [])
+                waiting += [n for n in needs if not n.marker or n.marker.evaluate({"extra": extra})]
+    return sorted(pins.values())

@@ -1,0 +1,82 @@
+"""Follows edits to a site and its agent, and builds it again as it was last built here."""
+
+import sys
+import threading
+from contextlib import suppress
+from pathlib import Path
+
+from pagehand_native.errors import UserError
+from pagehand_native.html_files import HTML_SUFFIXES, walk_site
+from pagehand_native.site import build_site
+from pagehand_native.site.provenance import options_of
+from pagehand_native.site.publish import MANIFEST
+from pagehand_native.site.sources import collect_sources
+
+_POLL_SECONDS = 0.4
+
+Stamps = dict[Path, tuple[int, int]]
+
+
+class Watcher:
+    """`edition` changes whenever open pages are out of date."""
+
+    def __init__(self, site: Path) -> None:
+        self.edition = 0
+        self._site = site
+        self._manifest = site / "pagehand" / MANIFEST
+        self._agent_files: list[Path] = []
+        self._find_agent_files()
+
+    def run(self, stop: threading.Event) -> None:
+        seen = shown = self._stamps()
+        built_at = seen.get(self._manifest, (0, 0))[0]
+        for file in self._agent_files:
+            if seen.get(file, (0, 0))[0] > built_at:  # It was edited before this began.
+                shown = {path: stamp for path, stamp in shown.items() if path != file}
+        while not stop.wait(_POLL_SECONDS):
+            before, seen = seen, self._stamps()
+            if seen != before or seen == shown:  # A generator may be halfway.
+                continue
+            changed = {path for path, _ in seen.items() ^ shown.items()}
+            shown = seen
+            if self._manifest not in seen or any(map(self._is_built_from, changed)):
+                if not self._build():
+                    continue
+                # An edit during the build is still to be seen, but the build's own is no news.
+                own = {self._manifest, *self._agent_files} - seen.keys() | {self._manifest}
+                shown = seen | {
+                    path: stamp for path, stamp in self._stamps().items() if path in own
+                }
+            self.edition += 1
+
+    def _is_built_from(self, path: Path) -> bool:
+        return path in self._agent_files or path.suffix.lower() in HTML_SUFFIXES
+
+    def _build(self) -> bool:
+        """Whether pages have something new to show. A site from elsewhere is left as it is."""
+        if (options := options_of(self._site)) is None:
+            return True
+        try:
+            build_site(self._site, **options)
+        except (UserError, OSError) as error:
+            print(f"The last good build stays. {error}", file=sys.stderr, flush=True)
+            return False
+        finally:
+            self._find_agent_files()
+        print("Built again.", flush=True)
+        return True
+
+    def _find_agent_files(self) -> None:
+        if file := (options_of(self._site) or {}).get("agent_file"):
+            self._agent_files = [*{file, *self._agent_files}]
+            with suppress(UserError, OSError):
+                self._agent_files = [file.parent / name for name in collect_sources(file).files]
+
+    def _stamps(self) -> Stamps:
+        stamps = {}
+        for path in (*walk_site(self._site), self._manifest, *self._agent_files):
+            with suppress(OSError):
+                status = path.stat()
+                stamps[path] = status.st_mtime_ns, status.st_size
+        stamps.pop(self._site / "pagehand-sw.js", None)  # Each build writes it anew.
+        return stamps

@@ -1,0 +1,71 @@
+"""The relay as `pagehand deploy` sets it up: with every setting in an environment variable."""
+
+import logging
+import os
+import pkgutil
+from dataclasses import fields
+from pathlib import Path
+
+from starlette.types import ASGIApp
+
+from pagehand_native.agent_file import load_agent
+
+from ._admission import RelayLimits
+from ._app import KEEP_DAYS, Check, create_app, passing_host
+from ._counters import log
+
+_HOSTED_SECONDS = 280  # Cloud Run and Vercel end a request after 300.
+
+
+def from_environment(agent_file: Path | None, check: str | None = None) -> ASGIApp:
+    """Raises `ValueError` if a setting is missing or wrong."""
+    start_logging()
+    if not (origins := _words("PAGEHAND_ORIGINS")):
+        raise ValueError("Set PAGEHAND_ORIGINS to your site, such as https://docs.example.org.")
+    if not (state := os.environ.get("PAGEHAND_RELAY_STATE") or os.environ.get("REDIS_URL")):
+        raise ValueError(
+            "Set PAGEHAND_RELAY_STATE to a redis:// address, or to a file on a volume that lasts. "
+            "Otherwise each new instance would start the day's cap again."
+        )
+    limits = {"seconds": _HOSTED_SECONDS}
+    for name in (each.name for each in fields(RelayLimits)):
+        if (value := _number(f"PAGEHAND_{name.upper()}")) is not None:
+            limits[name] = value
+    hops = _number("PAGEHAND_PROXY_HOPS")
+    return create_app(
+        load_agent(agent_file) if agent_file else None,
+        origins=origins,
+        limits=RelayLimits(**limits),
+        state=state,
+        trusted_proxies=_words("PAGEHAND_TRUSTED_PROXIES"),
+        proxy_hops=int(bool(passing_host())) if hops is None else hops,
+        check=load_check(check) if check else None,
+        keep_questions=bool(_number("PAGEHAND_KEEP_QUESTIONS")),
+        keep_days=KEEP_DAYS if (days := _number("PAGEHAND_KEEP_DAYS")) is None else days,
+    )
+
+
+def start_logging() -> None:
+    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
+    log.setLevel(logging.INFO)
+
+
+def load_check(name: str) -> Check:
+    try:
+        check: Check = pkgutil.resolve_name(name)
+    except (ImportError, AttributeError, ValueError) as error:
+        raise ValueError(f"--check {name} cannot be loaded: {error}.") from error
+    if not callable(check):
+        raise ValueError("--check takes a module beside the agent file and a function: gate:allow.")
+    return check
+
+
+def _words(variable: str) -> list[str]:
+    return os.environ.get(variable, "").replace(",", " ").split()
+
+
+def _number(variable: str) -> int | None:
+    text = os.environ.get(variable, "").strip()
+    if text and not text.isdecimal():
+        raise ValueError(f"{variable} takes a whole number, such as 1, and not {text!r}.")
+    return int(text) if text else None

@@ -1,0 +1,116 @@
+"""What a relay keeps, and for how long. tests/browser/test_going_live.py has the whole way."""
+
+import json
+import time
+
+import httpx
+import pytest
+
+from pagehand import Agent
+from pagehand.models import Relay
+from pagehand.testing import ScriptedModel
+from pagehand_native.cli import main
+from pagehand_native.relay import _questions, create_app
+from pagehand_native.relay._history import read_history
+from tests.support.relay_process import ORIGIN
+
+ASKED = {"id": "a" * 16, "question": "Why?", "answer": "So.", "page": "", "sources": []}
+ASKED |= {"answered": True}
+
+
+@pytest.fixture
+def relay(tmp_path):
+    def relay(**options):
+        agent = Agent(model=Relay("https://ask.test", ScriptedModel(lambda request: "Hi")))
+        app = create_app(agent, origins=[ORIGIN], state=tmp_path / "state", **options)
+        transport = httpx.ASGITransport(app, client=("203.0.113.9", 1))
+        return httpx.AsyncClient(
+            transport=transport, base_url="https://ask.test", headers={"origin": ORIGIN}
+        )
+
+    return relay
+
+
+async def tell(client, news, **options):
+    return (await client.post("/pagehand-questions", json=news, **options)).status_code
+
+
+async def kept(tmp_path):
+    return (await read_history(tmp_path / "state", 400)).questions
+
+
+async def test_by_default_only_requests_and_tokens_are_kept(relay, tmp_path):
+    client = relay()
+    assert (await client.get("/pagehand-about")).json()["keeps_days"] == 0
+    assert await tell(client, ASKED) == 404
+    asked = {"version": 1, "agent": "agent", "messages": [{"role": "user", "text": "Hello"}]}
+    assert (await client.post("/", json=asked)).is_success
+    history = await read_history(tmp_path / "state", 2)
+    assert (history.questions, sum(history.requests.values())) == ([], 1)
+    assert sum(history.tokens.values()) > 0
+
+
+async def test_a_record_is_rated_told_again_and_erased_on_time(relay, tmp_path, monkeypatch):
+    client = relay(keep_questions=True, keep_days=2)
+    rated = {"id": ASKED["id"], "rating": "down", "comment": "I am ada@example.org"}
+    assert await tell(client, rated) == 404
+    for news in (ASKED, rated, ASKED | {"answer": "Thus."}):
+        assert await tell(client, news) == 204
+    [record] = await kept(tmp_path)
+    assert (record.answer, record.rating, record.comment) == ("Thus.", "down", "I am [mail]")
+    assert "203.0.113" not in record.model_dump_json()
+    for path in ("/pagehand-questions", f"/pagehand-questions/{ASKED['id']}", "/pagehand-about"):
+        assert "Why?" not in (await client.get(path)).text
+    later = time.time() + 2 * 86_400 + 5
+    monkeypatch.setattr(time, "time", lambda: later)
+    assert await kept(tmp_path) == []
+
+
+async def test_size_rate_and_origin_are_bounded(relay, tmp_path, monkeypatch):
+    monkeypatch.setattr(_questions, "_SITES_PER_DAY", 2)
+    monkeypatch.setattr(_questions, "_PER_MINUTE", 6)
+    client = relay(keep_questions=True)
+    assert await tell(client, ASKED, headers={"origin": "https://other.test"}) == 403
+    assert await tell(client, ASKED | {"question": "x" * 70_000}) == 413
+    assert await tell(client, ASKED | {"question": "x" * 2_001}) == 400
+    assert await tell(client, ASKED | {"time": 5}) == 400
+    assert [await tell(client, ASKED | {"id": letter * 8}) for letter in "abc"] == [204, 204, 429]
+    assert await tell(client, ASKED | {"id": "a" * 8}) == 429
+    assert len(await kept(tmp_path)) == 2
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("mail a.b+c@mail.example.co.uk, please", "mail [mail], please"),
+        ("is sk-" + "abcdefghij" * 3 + " wrong?", "is [key] wrong?"),
+        ("got 9f86d081884c7d659a2feaa0c55ad015", "got [key]"),
+        ('password = "hunter22"', 'password = "[key]"'),
+        ("postgres://ada:secret@db.example.org/x", "postgres://ada:[key]@db.example.org/x"),
+        ("npm i vite@5.0.1 and @app.route", None),
+        ("PYTHONDONTWRITEBYTECODE=1 sorted(key=str.lower) some_long_function_name_v2", None),
+    ],
+)
+def test_mail_and_keys_are_masked_and_code_is_not(text, expected):
+    assert _questions.masked(text) == (expected or text)
+
+
+async def test_a_host_that_hides_its_proxy_is_believed_for_one_hop(relay, monkeypatch):
+    monkeypatch.setattr(_questions, "_PER_MINUTE", 1)
+    client = relay(keep_questions=True, proxy_hops=1)
+    statuses = [
+        await tell(client, ASKED, headers={"x-forwarded-for": hops})
+        for hops in ("192.0.2.1", "192.0.2.7, 192.0.2.1", "192.0.2.1, 192.0.2.2")
+    ]
+    assert statuses == [204, 429, 204]
+
+
+def test_version_1_of_a_record_is_read():
+    stored = ASKED | {"version": 1, "time": 1, "tokens": 9, "rating": None, "comment": ""}
+    assert _questions.KeptQuestion.model_validate_json(json.dumps(stored)).model_dump() == stored
+
+
+def test_a_report_of_a_state_that_is_not_there_makes_none(tmp_path, capsys):
+    assert main(["report", "--state", str(tmp_path / "typo")]) == 1
+    assert "There is no file" in capsys.readouterr().err
+    assert list(tmp_path.iterdir()) == []
