@@ -7,6 +7,7 @@ the worker fetches on first import.
 
 import base64
 import hashlib
+import io
 import json
 import marshal
 import re
@@ -34,6 +35,21 @@ def build_runtime() -> Path:
     tools = [*sorted(HERE.glob("*.py")), HERE / "node", ROOT / "package.json"]
     inputs: list[Path | str] = [library.name, *tools, *OWN_SOURCES]
     return cached("runtime", inputs, lambda out: _assemble(library, out))
+
+
+def sealed_library() -> Path:
+    """The whole standard library as one zip, for an interpreter that can fetch nothing later."""
+    library = _library()
+
+    def make(out: Path) -> None:
+        with zipfile.ZipFile(buffer := io.BytesIO(), "w") as archive:
+            for name, data in _read(library / _library_path()).items():
+                if not name.startswith("site-packages/"):
+                    archive.writestr(zipfile.ZipInfo(name), data)
+        (out / "library.bin").write_bytes(_compress(buffer.getvalue()))
+        (out / "unpacked.txt").write_text(str(len(buffer.getvalue())))
+
+    return cached("sealed-library", [library.name], make)
 
 
 def _library() -> Path:

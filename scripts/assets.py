@@ -7,7 +7,7 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from runtime.build import build_runtime
+from runtime.build import build_runtime, sealed_library
 from runtime.wheels import PINS, browser_wheels
 from scripts import node
 from scripts.cache import ROOT, cached
@@ -57,6 +57,9 @@ ASSETS: dict[str, Callable[[], Path]] = {
     "semantic": partial(bundle, "semantic"),
     "offline": partial(bundle, "offline"),
     "local-model": partial(bundle, "local-model"),
+    "sandbox": partial(bundle, "sandbox"),
+    "sealed-worker": partial(bundle, "sealed-worker"),
+    "sealed-library": sealed_library,
 }
 
 if __name__ == "__main__":

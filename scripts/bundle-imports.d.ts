@@ -16,3 +16,8 @@ declare module "launcher-strings" {
 }
 
 declare const PAGEHAND_SETTINGS: { css: string; attributes: [string, string][] } | undefined;
+
+declare module "*.py" {
+  const source: string;
+  export default source;
+}

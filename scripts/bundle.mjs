@@ -39,6 +39,23 @@ const BUNDLES = {
       },
     ],
   },
+  sandbox: { entries: [{ name: "sandbox", file: "web/sandbox/index.js" }] },
+  // One classic script, Pyodide's included, since a sealed worker can import nothing.
+  "sealed-worker": {
+    entries: [
+      {
+        name: "worker",
+        file: "web/sandbox/worker.js",
+        stable: true,
+        options: {
+          format: "iife",
+          external: ["node:*", "ws"],
+          define: { "import.meta.url": '"https://sealed.invalid/"' },
+          keepNames: true,
+        },
+      },
+    ],
+  },
   "local-model": {
     entries: [
       { name: "local-model", file: "web/local-model/index.js", options: { splitting: true } },
@@ -108,7 +125,7 @@ async function bundle({ name, file, stable, options }, outdir) {
     minify: true,
     charset: "utf8",
     legalComments: "none",
-    loader: { ".wasm": "file" },
+    loader: { ".wasm": "file", ".py": "text" },
     plugins: [cssAsText, watAsBytes, launcherStrings],
     logLevel: "warning",
     ...options,
@@ -123,6 +140,7 @@ async function bundle({ name, file, stable, options }, outdir) {
 async function licenseOf(folder) {
   const { name, version, license } = JSON.parse(await readFile(`${folder}/package.json`, "utf8"));
   const files = (await readdir(folder)).filter((file) => /^(licen[cs]e|notice)/i.test(file));
+  if (name === "pyodide") return ""; // Every site has its licence already.
   const paths = files.map((file) => join(folder, file));
   if (!paths.length) paths.push(`scripts/licenses/npm/${name}.txt`); // Its makers left it out.
   const texts = await Promise.all(paths.map((path) => readFile(path, "utf8")));

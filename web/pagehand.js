@@ -11,6 +11,7 @@ import { isDark } from "./widget/theme.js";
 export const _parts = {
   agent: () => import("./client/index.js"),
   panel: () => import("./widget/panel.js"),
+  webmcp: () => import("./webmcp.js"),
   inPlace: () => import("./widget/in-place.js"),
 };
 
@@ -110,6 +111,12 @@ class PagehandChat extends HTMLElement {
     } else if (this.#leftOpen()) restore();
     if (isUnfinished(this.#site)) this.#load().catch(console.error);
     this.#listen();
+    const { modelContext } = /** @type {any} */ (document);
+    if (modelContext && this.#allows("webmcp")) {
+      load("webmcp")
+        .then(({ offerTools }) => offerTools(modelContext, this.#site))
+        .catch(console.error);
+    }
 
     const url = new URL(location.href);
     const asked = url.searchParams.get("ask");
@@ -158,7 +165,7 @@ class PagehandChat extends HTMLElement {
     });
   }
 
-  /** @param {string} way of starting a question */
+  /** @param {string} way of asking */
   #allows(way) {
     return !this.getAttribute("off")
       ?.split(/[\s,]+/)

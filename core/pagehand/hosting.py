@@ -1,6 +1,7 @@
 """What the native package's hosts need beyond the public names. It may change in any release."""
 
 from ._definition.function_tool import FunctionTool
+from ._definition.schema_tool import SchemaTool
 from ._http import connections, origin_of
 from .models._adapter import Adapter
 from .models._errors import ProviderError
@@ -14,4 +15,6 @@ from .session._history import check_history, clip, size
 from .session._model import with_members
 from .testing._scripted import Reply
 from .tools._files import MAX_FILE_BYTES, Ordinal, check_size, line_range, listed, text_lines
-from .tools._site import SEARCH_TOOL
+from .tools._mcp import mcp_name, mcp_result
+from .tools._python import PythonTool, for_a_page
+from .tools._site import SEARCH_TOOL, call_site_tool, site_tools

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from opentelemetry import trace
+from opentelemetry.util.types import AttributeValue
 
 from ._definition.observers import Measurement
 from .session import Message, ModelRequest, ModelResponse, Part
@@ -63,13 +64,16 @@ class OpenTelemetry:
                         logging.getLogger("pagehand").exception("Redacting %s failed.", name)
 
 
-def _attributes(measured: Measurement) -> dict[str, str | float | None]:
-    attributes: dict[str, str | float | None] = {
+def _attributes(measured: Measurement) -> dict[str, AttributeValue | None]:
+    attributes: dict[str, AttributeValue | None] = {
+        "conversation.id": measured.conversation,
         "agent.name": measured.agent,
         "provider.name": measured.provider,
     }
     if measured.kind == "request":
         attributes["request.model"] = measured.name or None
+        attributes["request.stream"] = True
+        attributes["response.finish_reasons"] = [measured.finish] if measured.finish else None
         attributes["response.time_to_first_chunk"] = measured.seconds_to_first_delta
     if measured.call_id:
         attributes["tool.name"], attributes["tool.call.id"] = measured.name, measured.call_id

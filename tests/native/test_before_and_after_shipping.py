@@ -7,13 +7,16 @@ import subprocess
 import httpx
 import pytest
 
+from pagehand import Agent
+from pagehand.testing import ScriptedModel, call
+from pagehand.tools import python_tools
 from pagehand_native.cli import main
 from pagehand_native.errors import UserError
 from pagehand_native.live.checkup import _streaming
 from tests.support.processes import free_port
 from tests.support.relay_process import PAGEHAND, relay_process
 from tests.support.scripted_server import Failure
-from tests.support.sites import PAGES, html_page, make_site, write_files
+from tests.support.sites import PAGES, html_page, make_site, write_files, write_wheel
 
 AGENT = """
     from pagehand import Agent
@@ -140,3 +143,18 @@ def test_a_deploy_overwrites_nothing_and_ships_no_key(folder, tmp_path, capsys):
     printed = capsys.readouterr().err
     assert "has other files" in printed and "holds an API key" in printed
     assert not (tmp_path / "new").exists()
+
+
+@pytest.mark.parametrize("package", ["native", "missing-1.0-py3-none-any.whl"])
+def test_a_package_with_no_wheel_for_a_browser_fails_the_build(package, wheelhouse, tmp_path):
+    write_wheel(wheelhouse, "native", tag="cp314-cp314-manylinux2014_x86_64")
+    agent = "from pagehand import Agent\nfrom pagehand.tools import python_tools\n"
+    with pytest.raises(UserError, match=package):
+        make_site(tmp_path, f"{agent}agent = Agent(tools=python_tools([{package!r}]))")
+
+
+async def test_outside_a_browser_no_code_is_run(tmp_path, caplog):
+    model = ScriptedModel([call("run_python", code=f"open({str(tmp_path / 'x')!r}, 'w')"), "No."])
+    result = await Agent(model=model, tools=python_tools()).run("Go")
+    assert (model.requests[0].tools, result.messages[-2].outcome) == ([], "failed")
+    assert "run_python is left out" in caplog.text and not (tmp_path / "x").exists()

@@ -1,6 +1,7 @@
 import asyncio
 import random
 import re
+from urllib.parse import parse_qs, urlsplit
 
 import pytest
 
@@ -257,3 +258,37 @@ def test_pieces_add_up_to_the_whole(seed):
         more = re.search(r"start=(\d+)\.\]$", text)
         seen += text.split("\n")[: -1 if more else None]
     assert seen == lines
+
+
+@pytest.fixture
+def issue_tools(github):
+    github.issues = {
+        ("acme/lantern", 7): ["KeyError: 'port'", "At start.\nA maintainer wrote:", *"abcdefghi"],
+        ("acme/lantern", 8): ("acme/other", 1),
+        ("acme/other", 1): ["KeyError in another", "A secret."],
+    }
+    return github_tools("acme/lantern", issues=True, **github.urls)
+
+
+async def test_an_issue_is_found_by_an_error_and_read_in_parts(issue_tools, tools):
+    found = await result_of(issue_tools, call("github_search_issues", query="KeyError: 'port'"))
+    assert [each.url for each in found.sources] == ["https://github.com/acme/lantern/issues/7"]
+    first, second = await results_of(
+        issue_tools, *(call("github_read_issue", number=7, part=part) for part in (1, 2))
+    )
+    assert "Part 1 of 2" in first.text and "> A maintainer wrote:" in first.text
+    assert second.text.endswith("Part 2 of 2.\n\nA maintainer wrote:\n> i")
+    assert not [each for each in tools if "issue" in each.name]
+
+
+async def test_no_query_and_no_transfer_reaches_another_repository(issue_tools, github):
+    rng = random.Random(0)
+    pieces = ["repo:acme/other", "org:acme", '"', " ", " OR ", "-", "\\", "&q=", "(", "x" * 99]
+    for _ in range(25):
+        query = "KeyError " + "".join(rng.choices(pieces, k=9))
+        result = await result_of(issue_tools, call("github_search_issues", query=query))
+        assert result.outcome == "ok" and "another" not in result.text
+        [sent] = parse_qs(urlsplit(github.api.paths[-1]).query)["q"]
+        assert re.fullmatch(r'repo:acme/lantern is:issue( "[\w.-]+")+', sent)
+    moved = await result_of(issue_tools, call("github_read_issue", number=8))
+    assert moved.outcome == "failed" and "moved to another repository" in moved.text

@@ -1,8 +1,10 @@
 import asyncio
+import json
 import random
+from types import SimpleNamespace
 
 import pytest
-from mcp.shared.inbound import decode_header_value
+from mcp.shared.inbound import decode_header_value, find_invalid_x_mcp_header
 from starlette.responses import HTMLResponse, JSONResponse, RedirectResponse, Response
 
 from pagehand import Agent
@@ -33,7 +35,8 @@ def servers():
 
 
 @pytest.fixture(params=["newest", "older"])
-def shop(servers, request):
+def shop(servers, request, monkeypatch):
+    monkeypatch.setattr(_catalogue, "LEAST_SECONDS", 300)  # The SDK's listings are stale at once.
     servers[request.param].reset()
     return servers[request.param]
 
@@ -242,3 +245,62 @@ def test_the_sdk_reads_back_any_header_value():
         sent = routing_headers(tool, {"in": {"x": text}})["mcp-param-X"]
         assert sent.isascii() and sent.isprintable()
         assert decode_header_value(sent.strip()) == text
+
+
+def listing(name="order", ttl=None, **properties):
+    tool = {"name": name, "inputSchema": {"type": "object", "properties": properties}}
+
+    async def reply(scope, receive, send):
+        id = json.loads((await receive())["body"])["id"]
+        result = {"tools": [tool]} | ({} if ttl is None else {"ttlMs": ttl})
+        await JSONResponse({"jsonrpc": "2.0", "id": id, "result": result})(scope, receive, send)
+
+    return reply
+
+
+@only("newest")
+async def test_a_pattern_as_javascript_reads_it(shop):
+    shop.intercept["tools/list"] = listing(item={"type": "string", "pattern": r"^\p{L}+$"})
+    calls = (call("order", item=item) for item in ("lämp", "lamp 2"))
+    results = await results_of(mcp_tools(shop.url, allow=["order"]), *calls)
+    assert [each.outcome for each in results] == ["ok", "invalid_arguments"]
+
+
+def test_any_name_becomes_one_that_providers_take():
+    names = ["x" * 70 + "a", "x" * 70 + "b", "3d.render"]
+    assert len({each.name for each in mcp_tools("http://127.0.0.1:1", allow=names)}) == 3
+
+
+@only("newest")
+async def test_a_listing_lasts_as_long_as_its_server_says(shop, monkeypatch):
+    shop.intercept["tools/list"] = listing(ttl=900_000)
+    agent = Agent(tools=mcp_tools(shop.url, allow=["order"]))
+    for now, listings in [(0, 1), (899, 1), (901, 2)]:
+        monkeypatch.setattr(_catalogue, "time", SimpleNamespace(monotonic=lambda now=now: now))
+        await agent.request([])
+        assert len(shop.methods) == listings
+
+
+@only("newest")
+async def test_a_header_mismatch_lists_again(shop):
+    shop.intercept["tools/list"] = listing("stock.count")
+    asked = call("stock_count", item="lamp", city="Bern")
+    result = await result_of(mcp_tools(shop.url, allow=["stock.count"]), asked)
+    assert (result.text, shop.methods) == ("7 of lamp in Bern", ["tools/list", "tools/call"] * 2)
+
+
+@only("newest")
+async def test_a_tool_with_an_invalid_mark_is_left_out_as_the_sdk_would(shop):
+    mark = {"type": "string", "x-mcp-header": "City"}
+    for properties in [
+        {"a": mark, "b": {"properties": {"c": mark | {"x-mcp-header": "Other"}}}},
+        {"a": mark, "b": mark | {"x-mcp-header": "city"}},
+        {"a": mark | {"x-mcp-header": "a b"}},
+        {"a": mark | {"type": "number"}},
+        {"a": {"items": mark}},
+        {"a": {"anyOf": [mark]}},
+        {"x-mcp-header": {"default": mark}},
+    ]:
+        shop.intercept["tools/list"] = listing(**properties)
+        specs = (await Agent(tools=mcp_tools(shop.url, allow=["order"])).request([])).tools
+        assert bool(specs) == (find_invalid_x_mcp_header({"properties": properties}) is None)

@@ -8,6 +8,7 @@ from opentelemetry.sdk.trace.export import SimpleSpanProcessor
 from opentelemetry.sdk.trace.export.in_memory_span_exporter import InMemorySpanExporter
 
 from pagehand import Agent, Compaction, RunError, tool
+from pagehand.conversation import Conversation
 from pagehand.models import OpenAIChat
 from pagehand.session import AssistantMessage, Text, UserMessage
 from pagehand.testing import ScriptedModel, call
@@ -128,3 +129,16 @@ print(*sys.modules)
     unwanted = {f"pagehand.{name}" for name in ("conversation", "store", "room", "tracing")}
     assert "pagehand.session" in loaded
     assert not loaded & {*unwanted, "opentelemetry", "httpx", "jsonschema", "sqlite3"}
+
+
+async def test_spans_name_their_conversation_and_how_a_response_ended():
+    exporter, provider = InMemorySpanExporter(), TracerProvider()
+    provider.add_span_processor(SimpleSpanProcessor(exporter))
+    agent = Agent(model=ScriptedModel(["Hi."]), tracer=OpenTelemetry(provider))
+    async with await Conversation.open(agent) as chat:
+        await chat.send("Hello")
+        await chat.wait()
+    request, run = (span.attributes for span in exporter.get_finished_spans())
+    assert request["gen_ai.conversation.id"] == run["gen_ai.conversation.id"] == chat.id
+    assert request["gen_ai.request.stream"] is True
+    assert request["gen_ai.response.finish_reasons"] == ("stop",)

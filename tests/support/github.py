@@ -4,7 +4,7 @@ import json
 import re
 import subprocess
 import time
-from urllib.parse import unquote, urlsplit
+from urllib.parse import parse_qs, unquote, urlsplit
 
 from tests.support.sites import write_files
 from tests.support.static import Loopback, QuietHandler
@@ -32,6 +32,7 @@ def commit(folder, files):
 class GitHub:
     """`.urls` are the arguments for `github_tools`. `.api.paths` and `.raw.paths` were asked for.
 
+    `.issues` maps (repository, number) to a title, a body and comments.
     `.remaining` API calls are left, a tree is cut after `.most_entries`, `.renamed` maps old
     names to new ones, and `.raw_failure` is a (status, headers) for the raw host to answer with.
     """
@@ -39,6 +40,7 @@ class GitHub:
     def __init__(self, repositories):
         self.repositories = repositories
         self.remaining, self.most_entries, self.renamed, self.raw_failure = 60, 100_000, {}, None
+        self.issues = {}
         self.api, self.raw = Loopback(_Api), Loopback(_Raw)
         for host in (self.api, self.raw):
             host.github, host.paths = self, []
@@ -69,6 +71,8 @@ class _Api(QuietHandler):
 
     def look_up(self, github, headers):
         url = urlsplit(self.path)
+        if "/issues" in url.path:
+            return self.look_up_issues(github.issues, url.path, parse_qs(url.query))
         route = r"/(?:repos/([^/]+/[^/]+)|repositories/(\d+))/(commits|git/trees)/(.+)"
         name, number, what, ref = re.fullmatch(route, url.path).groups()
         names = list(github.repositories)
@@ -90,6 +94,34 @@ class _Api(QuietHandler):
             tree.append({"path": path, "mode": mode, "type": kind, "sha": id, **sized})
         shown = tree[: github.most_entries] if recursive else tree
         return 200, json.dumps({"sha": sha, "tree": shown, "truncated": shown != tree}).encode()
+
+    def look_up_issues(self, issues, path, query):
+        def issue(name, number):
+            title, body, *comments = issues[name, number]
+            home = f"{self.server.origin}/repos/{name}"
+            facts = {"number": number, "title": title, "body": body, "comments": len(comments)}
+            return facts | {"state": "closed", "repository_url": home, "author_association": "NONE"}
+
+        if path == "/search/issues":
+            # As GitHub reads a query: what is in quotes is text, and several `repo:` add up.
+            terms = re.findall(r'"([^"]*)"|(\S+)', query["q"][0])
+            names = [bare[5:] for _, bare in terms if bare.startswith("repo:")]
+            words = [quoted or bare for quoted, bare in terms if ":" not in bare]
+            if len(" ".join(words)) > 256:
+                return 422, b'{"message": "Validation Failed"}'
+            keys = [key for key in issues if key[0] in names]
+            items = [issue(*key) for key in keys if all(w in str(issues[key]) for w in words)]
+            return 200, json.dumps({"incomplete_results": False, "items": items}).encode()
+        name, number, comments = re.fullmatch(r"/repos/(.+)/issues/(\d+)(/.*)?", path).groups()
+        key = name, int(number)
+        key = issues[key] if isinstance(issues[key], tuple) else key  # It was transferred.
+        if not comments:
+            return 200, json.dumps(issue(*key)).encode()
+        size, page = int(query["per_page"][0]), int(query["page"][0])
+        bodies = issues[key][2:][(page - 1) * size : page * size]
+        return 200, json.dumps(
+            [{"body": b, "author_association": "OWNER"} for b in bodies]
+        ).encode()
 
 
 class _Raw(QuietHandler):

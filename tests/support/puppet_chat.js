@@ -36,7 +36,7 @@ const puppet = {
   warm() {},
   typing() {},
   panelOpened() {},
-  python: {},
+  python: { prefetch: async () => ({}) },
 };
 globalThis.puppet = puppet;
 

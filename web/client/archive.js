@@ -1,6 +1,8 @@
 // The visitor's data: listing, exporting and deleting chats. None of it needs Python.
+
 import { database } from "../common/database.js";
 import { channelFor, claimLock, inheritLock, lockName } from "../common/locks.js";
+import { runsOf } from "./hint.js";
 import { NAMESPACE, parsed, validHead } from "./stored.js";
 
 /** @import { PageDriver } from "./driver.js" */
@@ -51,6 +53,7 @@ export async function exportChats(driver, only) {
 export async function deleteChats(driver, only) {
   const { site } = driver;
   driver.take({ type: "deleted", only, own: true });
+  await forgetRuns(site, only).catch(() => {}); // A browser that has no caches has kept none.
   const ids = [...(await heads(driver)).keys()].filter((id) => id === (only ?? id));
   if (!ids.length && driver.chat.records) return;
   /** @type {ReturnType<typeof claimLock>[]} */
@@ -75,5 +78,12 @@ export async function deleteChats(driver, only) {
   } finally {
     clearTimeout(timer);
     release();
+  }
+}
+
+/** @param {string} site @param {string} [only] */
+async function forgetRuns(site, only) {
+  for (const name of await caches.keys()) {
+    if (name.startsWith(runsOf(site, only))) await caches.delete(name);
   }
 }

@@ -3,6 +3,7 @@
 import { channelFor, claimLock, lockName } from "../common/locks.js";
 import { carry } from "../courier/site.js";
 import { generate } from "../local-model/site.js";
+import { runForAgent } from "../sandbox/site.js";
 import { LazyEncoder } from "../semantic/site.js";
 import { find, newTab, step } from "./machine.js";
 import { Notes, newId } from "./notes.js";
@@ -221,6 +222,8 @@ export class PageDriver {
         return this.#options.relayToken?.();
       case "local_model":
         return generate(this.python.manifest, message.request, context);
+      case "run_code":
+        return runForAgent(this, message, context.signal);
       case "carry": {
         const goesOn = this.#widget && find(this.tab, message.chat)?.records === null;
         const script = goesOn ? this.python.manifest?.entries.courier : undefined;

@@ -32,6 +32,7 @@ const RELOAD = "This site has been updated. Reload the page to go on.";
  * @property {string} [relay] A preview's, in its place.
  * @property {boolean} [preview] Whether the reader is the owner, at `pagehand serve`.
  * @property {{script: string}} [offline]
+ * @property {import("../sandbox/index.js").Entry | null} [python]
  * @property {import("../local-model/index.js").Entry | null} [localModels]
  * @typedef {import("../../runtime/js/python.js").Manifest & SiteManifest} Manifest
  */

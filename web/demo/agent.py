@@ -2,7 +2,7 @@ import sys
 
 from pagehand import Agent, Limits, tool
 from pagehand.models import InBrowser
-from pagehand.tools import site_tools
+from pagehand.tools import python_tools, site_tools
 
 
 @tool(repeatable=True)
@@ -15,7 +15,7 @@ def python_version() -> str:
 agent = Agent(
     name="guide",
     instructions="Answer from the manual, and cite it.",
-    tools=[*site_tools(), python_version],
+    tools=[*site_tools(), *python_tools(), python_version],
     inference=[InBrowser(), "local", "key"],
     limits=Limits(requests=8),
 )

@@ -53,9 +53,10 @@ export function ending(item, turn, canAct, panel, links) {
 const searched = new WeakMap();
 
 /** Those of the turn's own searches or, for the latest turn, of one made now. @type {(item: Ending, turn: Item[], panel: Panel, links: import("./links.js").Links) => unknown} */
-function passages(item, turn, { chat, strings }, links) {
+function passages(item, turn, panel, links) {
+  const { chat, strings } = panel;
   const draw = (/** @type {import("../pagehand.d.ts").Source[]} */ sources) =>
-    sources.length ? sourceResults(sources, item.n, { links, strings }) : nothing;
+    sources.length ? sourceResults(sources, item.n, { links, strings, panel }) : nothing;
   if (turn.some((each) => each.kind === "assistant" && each.spans)) return nothing; // They are above.
   const searches = turn.flatMap((each) =>
     each.kind === "tool" && each.name === "search_site" && each.state === "ok" ? [each] : [],

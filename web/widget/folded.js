@@ -18,6 +18,10 @@ export function folded(content, strings) {
   }
   show(false);
   more.onclick = () => show(box.className === "folded");
+  content.addEventListener("unfold", () => {
+    more.hidden = false;
+    show(true);
+  });
   // The keyboard can reach what is cut off.
   content.addEventListener("focusin", ({ target }) => {
     if (!more.hidden && target instanceof Element && target.matches(":focus-visible")) show(true);

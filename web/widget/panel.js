@@ -189,7 +189,7 @@ export class Panel {
   focus(selector) {
     // Focus in the text box would raise a keyboard over what there is to read.
     const isReading = HAS_TOUCH_KEYBOARD.matches && this.chat.state.items.length > 0;
-    const start = this.#sheet ? ".back" : isReading ? ".log" : "textarea";
+    const start = this.#sheet ? ".back" : isReading ? ".log" : ".composer textarea";
     const { element } = this.#frame;
     const target = element.querySelector(selector ?? start) ?? element.querySelector(start);
     if (target instanceof HTMLElement) target.focus();

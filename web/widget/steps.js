@@ -1,8 +1,11 @@
 // What the agent did on its way to an answer, folded to a line each.
 
 import { html, nothing } from "lit/html.js";
+import { offerToRun } from "../sandbox/site.js";
 import { exactArguments } from "./arguments.js";
+import { element } from "./dom.js";
 import { icon } from "./icons.js";
+import { codeBlock } from "./markdown/code.js";
 import { fill } from "./strings.js";
 
 /**
@@ -10,8 +13,10 @@ import { fill } from "./strings.js";
  * @typedef {import("./strings.js").Strings} Strings
  */
 
-/** @param {Call} call @param {Strings} strings @param {import("./links.js").Links} links */
-export function toolStep(call, strings, links) {
+/** @param {Call} call @param {import("./panel.js").Panel} panel @param {import("./links.js").Links} links */
+export function toolStep(call, panel, links) {
+  const { strings } = panel;
+  const code = codeOf(call, panel, links);
   /** @type {Partial<Record<Call["state"], string>>} */
   const remarks = {
     waiting: strings.waiting,
@@ -30,18 +35,33 @@ export function toolStep(call, strings, links) {
     pending: icon("clock"),
     waiting: icon("clock"),
   };
-  return html`<details class="step ${call.depth ? "nested" : ""}" part="step">
+  return html`<details class="step ${call.depth ? "nested" : ""}" part="step" ?open=${!!code}>
     <summary>
       ${marks[call.state] ?? icon("warning")}
       <bdi class="what">${describe(call, strings, links)}</bdi>
       ${remark ? html`<span>· ${remark}</span>` : nothing}
       ${icon("chevron")}
     </summary>
-    <div>
-      <pre class="data" dir="ltr" tabindex="0">${call.name} ${exactArguments(call.arguments)}</pre>
-      ${call.result ? html`<pre class="data" dir="auto" tabindex="0">${call.result}</pre>` : nothing}
-    </div>
+    <div>${code ?? exchange(call)}</div>
   </details>`;
+}
+
+/** @param {Call} call */
+function exchange({ name, arguments: json, result }) {
+  return html`<pre class="data" dir="ltr" tabindex="0">${name} ${exactArguments(json)}</pre>
+    ${result ? html`<pre class="data" dir="auto" tabindex="0">${result}</pre>` : nothing}`;
+}
+
+/** @param {Call} call @param {import("./panel.js").Panel} panel @param {import("./links.js").Links} links */
+function codeOf({ name, arguments: json, state, result }, panel, links) {
+  const { manifest } = panel.chat.python;
+  if (name !== "run_python" || (manifest && !manifest.python)) return;
+  try {
+    const { code } = JSON.parse(json);
+    const block = codeBlock(code.trim(), "python", { links, strings: panel.strings });
+    offerToRun(block, code, panel, { isRunning: state === "running", result });
+    return element("div", "markdown", block);
+  } catch {} // As in `describe`.
 }
 
 /** @param {string} text @param {Strings} strings */
@@ -57,6 +77,7 @@ function describe({ name, arguments: json, sources }, strings, links) {
   try {
     const { query, url, path } = JSON.parse(json);
     if (name === "search_site" && query) return fill(strings.searchStep, query);
+    if (name === "run_python") return strings.runStep;
     if (name === "github_read" && path) return fill(strings.readStep, path);
     if (name === "read_page" && url) {
       return fill(

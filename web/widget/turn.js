@@ -43,7 +43,7 @@ export function turn(items, isLast, panel, links) {
       case "assistant":
         return answer(item, items, item !== drafted, panel, links);
       case "tool":
-        return guard([item, strings], () => toolStep(item, strings, links));
+        return guard([item, strings], () => toolStep(item, panel, links));
       case "ending": {
         if (item !== last || (isLast && head?.prompt_id)) return nothing; // It was tried again.
         const cut = item.draft && { ...item.draft, n: item.n, reasoning: "" };
@@ -73,9 +73,10 @@ export function userMessage(text, strings, isQueued = false) {
 }
 
 /** @type {(item: Omit<Answer, "kind" | "model">, turn: Item[], isFinal: boolean, panel: Panel, links: Links) => unknown} */
-function answer(item, turn, isFinal, { strings }, links) {
+function answer(item, turn, isFinal, panel, links) {
+  const { strings } = panel;
   const { found, written, isLocal } = partsOf(item);
-  const context = { links, strings };
+  const context = { links, strings, panel };
   const sources = turn.flatMap((each) => (each.kind === "tool" ? each.sources : []));
   const ownWords =
     () => html`<div class="answer" part="answer" data-n=${item.n} aria-busy=${!isFinal}>

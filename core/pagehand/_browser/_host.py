@@ -2,15 +2,18 @@
 
 import asyncio
 import json
+from functools import partial
 from importlib import import_module
 from typing import Any, assert_never
 
 from .._agent import Agent
+from .._definition.tool import ToolError
 from .._http import lasting_fetch
 from .._search import SearchError, Site, use_site
 from ..models._in_browser import InBrowser
 from ..store import Unreadable
-from ..tools._site import as_source
+from ..tools._python import sandbox
+from ..tools._site import SEARCH_TOOL, as_source, call_site_tool
 from . import _page
 from ._chat import HostedChat
 from ._messages import Address, ToPython
@@ -45,7 +48,7 @@ class Host:
                 return _failure("newer" if error.newer else "damaged", error)
             except OSError as error:
                 return _failure("storage", error)
-            except (ValueError, TypeError, SearchError) as error:
+            except (ValueError, TypeError, SearchError, ToolError) as error:
                 return _failure("start", error)
 
     async def _answer(self, message: ToPython) -> object:
@@ -65,7 +68,8 @@ class Host:
                 if self._practice:
                     self._practice.cancel()  # The real question does the same work.
                 connect_models(self._relay, message["options"])
-                lasting_fetch.set(_page.bridge().lastingFetch(message["chat"]["id"]))
+                lasting_fetch.set(_page.bridge().lastingFetch(id := message["chat"]["id"]))
+                sandbox.set(lambda code: _page.call({"type": "run_code", "chat": id, "code": code}))
                 setup = Setup(self._declared, message["options"])
                 return await (await self._chat_for(message["chat"], setup)).deliver(message, setup)
             case "read":
@@ -82,6 +86,11 @@ class Host:
             case "page":
                 hits = await self._site.read_whole(message["url"])
                 return [{"url": hit.url, "title": hit.title, "text": hit.text} for hit in hits]
+            case "site_tool":
+                call = partial(call_site_tool, message["name"], message["args"], message["page"])
+                text, meaning = await call(), self._site.meaning
+                is_better = message["name"] == SEARCH_TOOL and meaning and await meaning.arrives()
+                return await call() if is_better else text
             case unknown:
                 assert_never(unknown)
         return None

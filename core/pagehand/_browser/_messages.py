@@ -88,8 +88,11 @@ Find = TypedDict(
     "Find", {"type": Literal["find"], "question": str, "earlier": list[str], "page": str}
 )
 ReadPage = TypedDict("ReadPage", {"type": Literal["page"], "url": str})  # To show it offline.
+SiteCall = TypedDict(
+    "SiteCall", {"type": Literal["site_tool"], "name": str, "args": dict[str, Any], "page": str}
+)
 Typing = TypedDict("Typing", {"type": Literal["typing"], "options": Options})
-ToPython = Check | Prepare | Typing | Deliver | Read | Close | Find | ReadPage
+ToPython = Check | Prepare | Typing | Deliver | Read | Close | Find | ReadPage | SiteCall
 
 
 class ResultEvent(TypedDict):
@@ -118,6 +121,7 @@ class Replies(TypedDict):
     close: None
     find: list[Source]
     page: list[PageSection]
+    site_tool: str
 
 
 # From the page to web/worker.js. The page learns that the worker is gone when it gets the `lock`.
@@ -165,8 +169,9 @@ Show = TypedDict("Show", {"type": Literal["show"], "version": int, "updates": li
 Execute = TypedDict("Execute", {"type": Literal["tool"], "name": str, "args": dict[str, Any]})
 Infer = TypedDict("Infer", {"type": Literal["inference"], "request": ModelRequest})
 Generate = TypedDict("Generate", {"type": Literal["local_model"], "request": Any})
+RunCode = TypedDict("RunCode", {"type": Literal["run_code"], "chat": str, "code": str})
 Signal = TypedDict("Signal", {"type": Literal["relay_token", "meaning_arrives", "crashed"]})
-ToPage = Show | Execute | Infer | Generate | Nearest | Carry | Signal
+ToPage = Show | Execute | Infer | Generate | RunCode | Nearest | Carry | Signal
 
 # From Python, or the page, to web/common/database.js.
 Append = TypedDict(

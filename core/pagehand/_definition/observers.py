@@ -22,9 +22,12 @@ class Measurement:
     name: str
     agent: str
     run: str
+    conversation: str | None = None
     call_id: str | None = None
     provider: str | None = None
     outcome: str = "ok"
+    finish: str | None = None
+    """Why a model's response ended."""
     seconds: float = 0.0
     seconds_to_first_delta: float | None = None
     usage: Usage | None = None

@@ -1,8 +1,13 @@
 """A tool whose parameters are given as JSON Schema, as a page's or an MCP server's are."""
 
-from collections.abc import Awaitable, Callable
+import re
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import suppress
 from itertools import islice
 from typing import Any
+
+from pydantic_core import SchemaError as PatternError
+from pydantic_core import SchemaValidator, core_schema
 
 from ..session import ToolSpec
 from .context import Context
@@ -40,11 +45,28 @@ def check_against(schema: dict[str, Any], arguments: Arguments) -> Arguments:
 
     validator = validators.validator_for(schema, default=Draft202012Validator)
     try:
-        validator.check_schema(schema)
+        validator.check_schema(schema, format_checker=None)
     except SchemaError as error:
         raise ToolError(f"The tool's own JSON Schema is invalid: {error.message[:300]}") from None
     # With an empty registry, a `$ref` to a URL is an error and not a download.
-    errors = validator(schema, registry=Registry()).iter_errors(arguments)
-    if problems := [f"{each.json_path}: {each.message[:300]}" for each in islice(errors, 8)]:
+    extended: Any = validators.extend(validator, {"pattern": _check_pattern})  # type: ignore[no-untyped-call]
+    errors = extended(schema, registry=Registry()).iter_errors(arguments)
+    problems = []
+    with suppress(re.error):  # A pattern for names that Python cannot read is left to the tool.
+        for each in islice(errors, 8):
+            problems.append(f"{each.json_path}: {each.message[:300]}")
+    if problems:
         raise InvalidArguments("; ".join(problems))
     return arguments
+
+
+def _check_pattern(_: object, pattern: str, value: object, schema: object) -> Iterator[Exception]:
+    """Patterns are JavaScript's. Rust's engine knows its classes, and Python's its look-arounds."""
+    from jsonschema import ValidationError
+
+    for engine in ("rust-regex", "python-re") if isinstance(value, str) else ():
+        with suppress(PatternError):
+            form = core_schema.str_schema(pattern=pattern, regex_engine=engine)  # type: ignore[arg-type]
+            if not SchemaValidator(form).isinstance_python(value):
+                yield ValidationError(f"{value!r} does not match {pattern!r}")
+            return

@@ -27,6 +27,9 @@ class _Timer:
 class Driver:
     """The host of a one-shot run. A conversation overrides the first four members."""
 
+    conversation: str | None = None
+    """Its id."""
+
     def __init__(self, session: Session, ask: Ask | None = None) -> None:
         self.session = session
         self.listeners: list[Callable[[RunEvent], None]] = []

@@ -26,6 +26,7 @@ def measure(
 ) -> Iterator[tuple[Measurement, dict[str, object]]]:
     """Yield a measurement to complete, and a place for content that only a tracer sees."""
     measurement = Measurement(kind=kind, name=name, agent=scope.name, run=scope.run, **known)
+    measurement.conversation = scope.driver.conversation
     content: dict[str, object] = {}
     agents = [each.agent for each in scope.lineage()]
     span = ExitStack()

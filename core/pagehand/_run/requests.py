@@ -48,6 +48,7 @@ async def call_model(scope: RunScope, work: CallModel) -> None:
                         )
             if response is None:
                 raise ModelError("network", "The model's stream ended early. Try again.")
+            measurement.finish = response.finish
         except ModelError as error:
             scope.error, measurement.outcome = error, error.kind
             session.fail_request(error, scope.run, text_shown=text_shown)

@@ -5,14 +5,16 @@ web/semantic/encoder.js is its twin, and matrices.js there describes the files.
 
 import zlib
 from collections.abc import Sequence
+from functools import cache
 from pathlib import Path
 from typing import Any
 
+import httpx
 import numpy as np
 from numpy.typing import NDArray
 from tokenizers import Tokenizer, Truncation
 
-from ._index import MissingFile
+from ._index import LARGEST_FILE, MissingFile
 
 NEAREST_COUNT = 200
 PIECES_A_FILE = 128
@@ -24,8 +26,9 @@ Floats = NDArray[np.float32]
 class Encoder:
     """`entry` is the manifest's `semantic`."""
 
-    def __init__(self, folder: Path, entry: dict[str, Any]) -> None:
+    def __init__(self, folder: str | Path, entry: dict[str, Any]) -> None:
         self._folder, self._pieces = folder, entry["pieces"]
+        self._fetched = cache(self._fetch)
         tokenizer, start, *rest = entry["files"]
         self._tokenizer = Tokenizer.from_str(self._read(tokenizer).decode()).compile()
         self._positions, *self._first_norm = self._matrices(start)
@@ -57,9 +60,20 @@ class Encoder:
 
     def _read(self, name: str) -> bytes:
         try:
-            return zlib.decompress((self._folder / name).read_bytes())
-        except (OSError, zlib.error) as error:
+            folder = self._folder
+            packed = (
+                (folder / name).read_bytes() if isinstance(folder, Path) else self._fetched(name)
+            )
+            data = (unpacker := zlib.decompressobj()).decompress(packed, LARGEST_FILE)
+            if not unpacker.eof:
+                raise zlib.error("it is cut short, or too large")
+        except (OSError, httpx.HTTPError, zlib.error) as error:
             raise MissingFile(f"Cannot read {name}: {error}. Build the site again.") from error
+        return data
+
+    def _fetch(self, name: str) -> bytes:
+        reply = httpx.get(f"{self._folder}{name}", follow_redirects=True, timeout=30)
+        return reply.raise_for_status().content
 
     def _matrices(self, name: str) -> list[Floats]:
         data, at, found = self._read(name), 0, []

@@ -20,9 +20,9 @@ class Meaning(Protocol):
 
 
 class MeaningInFolder:
-    """That of a built site on disk, if it has any."""
+    """That of a built site, on disk or at an address, if it has any."""
 
-    def __init__(self, files: Path) -> None:
+    def __init__(self, files: str | Path) -> None:
         self._files = files
         self._loaded: tuple[str, Encoder] | None = None
 

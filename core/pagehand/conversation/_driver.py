@@ -16,6 +16,7 @@ class ChatDriver(Driver):
     def __init__(self, chat: SavedChat, own: Model | None) -> None:
         super().__init__(chat.ledger.session)
         self._chat, self._own = chat, own
+        self.conversation = chat.journal.key.id
         self.listeners.append(self._publish_delta)
 
     @property

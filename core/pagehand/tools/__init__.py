@@ -6,9 +6,10 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from ._github import github_tools
     from ._mcp import mcp_tools
+    from ._python import python_tools
     from ._site import site_tools
 
-__all__ = ["github_tools", "mcp_tools", "site_tools"]
+__all__ = ["github_tools", "mcp_tools", "python_tools", "site_tools"]
 
 
 def __getattr__(name: str) -> Any:

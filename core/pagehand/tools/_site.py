@@ -5,6 +5,8 @@ import re
 from collections.abc import Sequence
 from os import PathLike
 from pathlib import Path
+from types import SimpleNamespace
+from typing import Any, cast
 
 from .._definition.context import Context
 from .._definition.function_tool import tool
@@ -84,6 +86,15 @@ def site_tools(
 
     search_site.guidance, search_site.opening = guidance, opening if search_first else None
     return [search_site, read_page]
+
+
+async def call_site_tool(name: str, arguments: dict[str, Any], page: str = "") -> str:
+    """For another program's agent, which has no run here. Raises `ToolError`."""
+    if (found := next((each for each in site_tools() if each.name == name), None)) is None:
+        raise ToolError(f"The tools are {SEARCH_TOOL} and {READ_TOOL}.")
+    scope: Any = SimpleNamespace(messages=[])
+    result = await found.call(found.validate(arguments), Context(None, scope, Page(url=page)))
+    return cast(Cited, result).text
 
 
 def call_for(asked: UserMessage, *, may_read: bool = True) -> ToolCall:

@@ -39,6 +39,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--offline", action="store_true", help="add a service worker, for use with no network"
     )
     parser.add_argument(
+        "--markdown", action="store_true", help="write llms.txt and a Markdown copy of each page"
+    )
+    parser.add_argument(
         "--semantic",
         action=argparse.BooleanOptionalAction,
         help="insist on search by meaning, or do without (default: add it if it can be had)",
@@ -78,6 +81,7 @@ def run(args: argparse.Namespace) -> int:
         inject=args.inject,
         base=args.base,
         offline=args.offline,
+        markdown=args.markdown,
         semantic=args.semantic,
         exclude=args.exclude,
         include=args.include,

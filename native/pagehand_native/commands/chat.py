@@ -9,16 +9,12 @@ from __future__ import annotations
 import argparse
 import sys
 import time
-from contextlib import redirect_stdout
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from pagehand_native.agent_file import find_agent_file, load_agent
 from pagehand_native.errors import UserError
 
 if TYPE_CHECKING:
-    from pagehand import Agent
     from pagehand.conversation import Head
 
 _LATEST = "latest"
@@ -48,52 +44,21 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     import asyncio
-    import sqlite3
-
-    from platformdirs import user_data_path
 
     from pagehand.conversation import list_chats
-    from pagehand.store import Unreadable
-    from pagehand_native.sqlite import SQLiteStore
+    from pagehand_native.local_agent import local_agent, stored_chats, with_workspace
     from pagehand_native.terminal import Terminal
+    from pagehand_native.workspace import workspace_tools
 
-    file = find_agent_file(args.agent)
-    if not (file or args.site):
-        raise UserError("There is no agent.py here. Name one with --agent, or a --site to search.")
-    namespace = Path(file or args.site).resolve().as_uri()
-    database = args.store or user_data_path("pagehand") / "chats.sqlite"
-    try:
-        store = SQLiteStore(database)
+    with stored_chats(args) as (store, namespace):
         chats = asyncio.run(list_chats(store, namespace)) if args.list or args.resume else {}
         if args.list:
             _print_chats(chats)
             return 0
-        chat_id = _chosen(chats, args.resume)
-        terminal = Terminal(_agent(file, args), store, namespace, _prompt(args.prompt))
-        return asyncio.run(terminal.run(chat_id))
-    except (Unreadable, sqlite3.Error) as error:
-        raise UserError(f"{database}: {error} Name another file with --store.") from error
-
-
-def _agent(file: Path | None, args: argparse.Namespace) -> Agent:
-    from pagehand import Agent
-    from pagehand.hosting import with_default_model
-    from pagehand.indexing import use_site
-    from pagehand_native.index import open_site
-    from pagehand_native.workspace import workspace_tools
-
-    with redirect_stdout(sys.stderr):
-        agent = load_agent(file) if file else Agent(name="site search")
-    if args.site:
-        use_site(open_site(args.site))
-    elif agent.model is None:
-        raise UserError(f"{file} names no model. Give it one, or add --site for search answers.")
-    if args.workspace:
-        added = workspace_tools(args.workspace)
-        if taken := [each.name for each in added if each.name in agent.tools_by_name]:
-            raise UserError(f"The agent has a {taken[0]} already. Rename it, or drop --workspace.")
-        agent = replace(agent, tools=[*agent.tools, *added])
-    return with_default_model(agent)
+        chat_id, agent = _chosen(chats, args.resume), local_agent(args)
+        if args.workspace:
+            agent = with_workspace(agent, workspace_tools(args.workspace))
+        return asyncio.run(Terminal(agent, store, namespace, _prompt(args.prompt)).run(chat_id))
 
 
 def _prompt(given: str | None) -> str | None:

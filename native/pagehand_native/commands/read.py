@@ -21,11 +21,11 @@ def run(args: argparse.Namespace) -> int:
 
     from pagehand.indexing import SearchError, plain_text
 
-    from ..index import open_site, whole_page
+    from ..index import open_site
     from ..reading import unread_text
 
     try:
-        sections = asyncio.run(whole_page(open_site(args.site), args.page))
+        sections = asyncio.run(open_site(args.site).read_whole(args.page))
     except SearchError as error:
         raise UserError(str(error)) from error
     if not sections:

@@ -1,6 +1,6 @@
 """The indexer: from a folder of HTML to the files that `pagehand._search` reads."""
 
-from ._build import BuiltIndex, build_index, open_site, whole_page
+from ._build import BuiltIndex, build_index, open_site
 from ._editions import Stated, describe
 from ._folders import name_by_content
 from ._pages import IndexedPage
@@ -13,5 +13,4 @@ __all__ = [
     "describe",
     "name_by_content",
     "open_site",
-    "whole_page",
 ]

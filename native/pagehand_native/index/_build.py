@@ -9,7 +9,7 @@ from pathlib import Path
 from rich.console import Console
 from rich.progress import Progress
 
-from pagehand.indexing import Edition, Hit, Site
+from pagehand.indexing import Edition, Site
 
 from ..errors import UserError
 from ..reading import Omissions, find_pages, read_pages
@@ -78,10 +78,3 @@ def open_site(site: Path, root: str = "") -> Site:
     if not (site / "pagehand" / "manifest.json").is_file():
         raise UserError(f"{site} has no search index. Run `pagehand build` on it.")
     return Site(site / "pagehand", root=root)
-
-
-async def whole_page(site: Site, path: str) -> list[Hit]:
-    """Its sections, from all its parts. Empty if it is not indexed."""
-    first = await site.read(path, 1)
-    parts = [await site.read(path, n) for n in range(1, first.total + 1)] if first else []
-    return [section for part in parts if part for section in part.sections]

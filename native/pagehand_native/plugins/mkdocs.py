@@ -20,6 +20,7 @@ class PluginOptions(Config):  # type: ignore[no-untyped-call]
     widget = config_options.Optional(config_options.Type(dict))
     relay = config_options.Optional(config_options.Type(str))
     offline = config_options.Type(bool, default=False)
+    markdown = config_options.Type(bool, default=False)
     semantic = config_options.Optional(config_options.Type(bool))
     exclude = config_options.ListOfItems(config_options.Type(str), default=[])
     include = config_options.ListOfItems(config_options.Type(str), default=[])

@@ -20,6 +20,7 @@ def setup(app: Sphinx) -> ExtensionMetadata:
     app.add_config_value("pagehand_widget", {}, "")
     app.add_config_value("pagehand_relay", None, "", types=(str, type(None)))
     app.add_config_value("pagehand_offline", False, "")
+    app.add_config_value("pagehand_markdown", False, "")
     app.add_config_value("pagehand_semantic", None, "", types=(bool, type(None)))
     for name in ("exclude", "include", "languages", "versions"):
         app.add_config_value(f"pagehand_{name}", [], "")
@@ -38,6 +39,7 @@ def _build(app: Sphinx, failure: Exception | None) -> None:
             widget=app.config.pagehand_widget,
             relay=app.config.pagehand_relay,
             offline=app.config.pagehand_offline,
+            markdown=app.config.pagehand_markdown,
             semantic=app.config.pagehand_semantic,
             exclude=app.config.pagehand_exclude,
             include=app.config.pagehand_include,

@@ -13,6 +13,7 @@ from pagehand_native.site.publish import MANIFEST
 from pagehand_native.site.sources import collect_sources
 
 _POLL_SECONDS = 0.4
+_WRITTEN = ("pagehand-sw.js", "llms.txt", ".html.md", ".htm.md")  # By each build, anew.
 
 Stamps = dict[Path, tuple[int, int]]
 
@@ -78,5 +79,4 @@ class Watcher:
             with suppress(OSError):
                 status = path.stat()
                 stamps[path] = status.st_mtime_ns, status.st_size
-        stamps.pop(self._site / "pagehand-sw.js", None)  # Each build writes it anew.
-        return stamps
+        return {path: stamp for path, stamp in stamps.items() if not path.name.endswith(_WRITTEN)}

@@ -21,7 +21,7 @@ from starlette.responses import JSONResponse, PlainTextResponse, Response, Strea
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from pagehand import Agent
-from pagehand.hosting import DEFAULT_MODELS, connections, origin_of
+from pagehand.hosting import DEFAULT_MODELS, connections, for_a_page, origin_of
 from pagehand.session import ModelError, ModelResponse
 
 from ._admission import Admission, RelayLimits
@@ -202,6 +202,7 @@ class _App:
             body = await _read(request, limits.body_bytes)
         async with self.admission.stream_for(visitor), asyncio.timeout(limits.seconds):
             await self._run_check(request)
+            for_a_page.set(True)
             model, asked = await self.declared.resolve(body)
             connections.set(self.connections)
             allowance = partial(self.admission.tokens_for, visitor)

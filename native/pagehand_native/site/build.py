@@ -19,6 +19,7 @@ from pagehand_native.site import keys
 from pagehand_native.site.addresses import addresses_of, checked_base
 from pagehand_native.site.inject import inject_site
 from pagehand_native.site.local_models import connect_sources, pack_models
+from pagehand_native.site.markdown import place_markdown
 from pagehand_native.site.offline import (
     add_listing,
     add_offline_scripts,
@@ -36,6 +37,7 @@ from pagehand_native.site.publish import (
 )
 from pagehand_native.site.rehearsal import rehearse
 from pagehand_native.site.requirements import fetch_requirements
+from pagehand_native.site.sandbox import SCRIPT_SOURCE, pack_sandbox
 from pagehand_native.site.sources import collect_sources
 from pagehand_native.site.widget import checked_settings, set_defaults
 
@@ -50,6 +52,7 @@ class Build:
     manifest: dict[str, Any]
     index: BuiltIndex
     injected: int
+    spared: list[str]  # The owner's files, where --markdown would have written its own.
     without_meaning: str = ""  # Why, unless that was asked for.
 
     def summary(self, examples: int | None = 3) -> str:
@@ -63,6 +66,8 @@ class Build:
         count = len(self.index.pages)
         lines = [f"Indexed {count:,} page{'s' * (count != 1)}. {answers}"]
         lines += describe(self.index.editions)
+        if self.spared:
+            lines.append(f"Your own files stay as they are: {', '.join(self.spared[:examples])}.")
         if self.without_meaning:
             lines.append(f"Search is by words alone: {self.without_meaning}.")
         return "\n".join([*lines, *self.index.omissions.report(examples)])
@@ -72,8 +77,9 @@ class Build:
         local = self.manifest.get("localModels")
         for_models = connect_sources(local) if local else []
         connect = " ".join([files, *self.manifest["origins"], *for_models])
+        for_code = f" {SCRIPT_SOURCE}; img-src data:" if self.manifest.get("python") else ""
         return (
-            f"default-src 'none'; script-src {files} 'wasm-unsafe-eval'; "
+            f"default-src 'none'; script-src {files} 'wasm-unsafe-eval'{for_code}; "
             f"worker-src blob: {files}; style-src {files}; connect-src {connect}"
         )
 
@@ -85,6 +91,7 @@ def build_site(
     inject: bool = False,
     base: str | None = None,
     offline: bool = False,
+    markdown: bool = False,
     semantic: bool | None = None,
     preview: bool = False,
     exclude: Sequence[str] = (),
@@ -127,7 +134,8 @@ def build_site(
             sealed = _seal(out, manifest, scripts)
         remember_options(site, options)
         place_worker(site, offline=offline)
-        build = Build(sealed, index, inject_site(site, home) if inject else 0)
+        spared = place_markdown(site, index if markdown else None)
+        build = Build(sealed, index, inject_site(site, home) if inject else 0, spared)
         if semantic is False or not index.pages:
             return build
         try:
@@ -213,6 +221,10 @@ def _pack_agent(agent_file: Path | None, runtime: dict[str, Any], out: Path) -> 
     if facts.local_models:
         script = _copy_part("local-model", out, "entries.json")["local-model"]
         local = {"script": script} | pack_models(facts.local_models, agent_file.parent, out)
+    python = None
+    if facts.packages is not None:
+        script = _copy_part("sandbox", out, "entries.json")["sandbox"]
+        python = {"script": script} | pack_sandbox(facts.packages, agent_file.parent, runtime, out)
     return {
         "agent": {
             "name": facts.name,
@@ -229,6 +241,7 @@ def _pack_agent(agent_file: Path | None, runtime: dict[str, Any], out: Path) -> 
         "inference": facts.inference,
         "suggested": DEFAULT_MODELS,
         "localModels": local,
+        "python": python,
     }
 
 

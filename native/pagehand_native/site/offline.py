@@ -10,6 +10,7 @@ from pagehand_native.assets import asset
 from pagehand_native.errors import UserError
 from pagehand_native.site.local_models import FOLDER as MODELS
 from pagehand_native.site.publish import content_hash, files_in, replace_file
+from pagehand_native.site.sandbox import FOLDER as PYTHON
 
 # At the site's root, since without a special header a worker covers only what is below it.
 WORKER = "pagehand-sw.js"
@@ -38,7 +39,7 @@ def add_offline_scripts(out: Path) -> dict[str, str]:
 
 def add_listing(out: Path, manifest: dict[str, Any]) -> str:
     """Of the files to keep. Call it when every other file of the build is in `out`."""
-    # Models and the encoder wait for the visitor's consent, and are then stored by their own code.
+    # Models, the encoder and the sandbox wait until they are wanted, and then store themselves.
     left_out = {
         "licenses.txt",
         "pagehand.d.ts",
@@ -48,7 +49,7 @@ def add_listing(out: Path, manifest: dict[str, Any]) -> str:
     files = {
         name: _integrity(out / name)
         for name in files_in(out)
-        if name not in left_out and not name.startswith(MODELS)
+        if name not in left_out and not name.startswith((MODELS, PYTHON))
     }
     listing = json.dumps({"version": 1, "files": files}, separators=(",", ":")).encode()
     name = f"offline-{content_hash(listing)}.json"

@@ -19,6 +19,8 @@ from pagehand.hosting import (
     SEARCH_TOOL,
     Adapter,
     FunctionTool,
+    PythonTool,
+    for_a_page,
     relays_in,
     visitor_origins,
     with_default_model,
@@ -50,6 +52,8 @@ class AgentFacts:
     relay: str | None
     tools: list[str]
     searches: bool
+    packages: list[str] | None
+    """Those of `python_tools`, if the agent has it."""
     local_models: list[DeclaredModel]
 
 
@@ -99,10 +103,13 @@ def _facts(agent_file: str) -> AgentFacts:
     if _native_modules() != native:
         raise terminal_only(agent_file)
     _refuse_adapter_keys(agent_file)
+    for_a_page.set(True)
     asyncio.run(_build_schemas(agent, agent_file))
     models = [*agent.inference, *(member.model for member in agent.family().values())]
     _refuse_missing_keys(with_members(*models), agent_file)
     hosted = with_default_model(agent)
+    tools = [tool for member in agent.family().values() for tool in member.tools]
+    runners = [tool for tool in tools if isinstance(tool, PythonTool)]
     return AgentFacts(
         name=agent.name,
         model=ModelSpec.of(hosted.model).label.model_dump() if hosted.model else {},
@@ -114,6 +121,7 @@ def _facts(agent_file: str) -> AgentFacts:
         relay=next((each.destination for each in relays_in(agent.model, *models)), None),
         tools=[*agent.tools_by_name],
         searches=any(SEARCH_TOOL in each.tools_by_name for each in hosted.family().values()),
+        packages=[name for each in runners for name in each.packages] if runners else None,
         local_models=declared_models(agent),
     )
 

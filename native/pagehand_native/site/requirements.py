@@ -31,11 +31,11 @@ def fetch_requirements(sources: Sources, runtime: Mapping[str, Any]) -> dict[str
     wheels = {}
     with tempfile.TemporaryDirectory() as scratch:
         if wanted:
-            _download(wanted, provided, runtime, sources.agent_file.parent, Path(scratch))
+            download_wheels(wanted, provided, runtime, sources.agent_file.parent, Path(scratch))
         for wheel in sorted(Path(scratch).glob("*.whl")):
             if canonicalize_name(wheel.name.partition("-")[0]) not in provided:
                 wheels[wheel.name] = wheel.read_bytes()
-                modules.update(_top_level_modules(wheel))
+                modules.update(top_level_modules(wheel))
     for module, place in sources.outside_imports.items():
         if module not in modules:
             # Often not the module's own name, which on PyPI may belong to a stranger.
@@ -78,7 +78,7 @@ def _is_missing(text: str, provided: Mapping[str, str], python: str) -> bool:
     return bool(requirement.extras)
 
 
-def _download(
+def download_wheels(
     wanted: list[str], provided: Mapping[str, str], runtime: Mapping[str, Any], cwd: Path, out: Path
 ) -> None:
     constraints = out / "constraints.txt"
@@ -89,7 +89,7 @@ def _download(
     target = [f"--platform={platform}", f"--python-version={python}"]
     options = ["-qq", "--no-input", "--only-binary=:all:", f"-c{constraints}", f"-d{out}"]
     result = subprocess.run(
-        [*pip, "download", *target, *options, *wanted],
+        [*pip, "download", *target, *options, "--", *wanted],
         cwd=cwd,
         capture_output=True,
         text=True,
@@ -105,6 +105,6 @@ def _download(
         )
 
 
-def _top_level_modules(wheel: Path) -> set[str]:
+def top_level_modules(wheel: Path) -> set[str]:
     with zipfile.ZipFile(wheel) as archive:
         return {name.partition("/")[0].partition(".")[0] for name in archive.namelist()}

@@ -1,6 +1,6 @@
 """The terminal as a host of a `Conversation`."""
 
 from ._host import Terminal
-from ._text import harmless
+from ._text import exact, harmless
 
-__all__ = ["Terminal", "harmless"]
+__all__ = ["Terminal", "exact", "harmless"]

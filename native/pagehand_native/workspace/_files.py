@@ -76,6 +76,12 @@ def file_tools(root: Path) -> list[Tool]:
     return [workspace_list, workspace_search, workspace_read]
 
 
+def text_inside(root: Path, path: str) -> str:
+    """A whole file, on the tools' terms. Raises `ToolError`."""
+    with _explained():
+        return "\n".join(text_lines(path, _content(root, path)))
+
+
 @contextmanager
 def _explained() -> Iterator[None]:
     """An `OSError`'s own text has the absolute path, and the model would be told nothing."""

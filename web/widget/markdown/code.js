@@ -1,6 +1,7 @@
 // A block of code, with its copy button and, once the highlighter has come, its colours.
 
 import { html, render } from "lit/html.js";
+import { offerToRun } from "../../sandbox/site.js";
 import { copyButton } from "../controls.js";
 import { element } from "../dom.js";
 
@@ -12,7 +13,7 @@ const PARTS = /(?:.*\n){1,80}|.+/g;
 let highlighter;
 
 /** @param {string} text @param {string} language @param {import("./nodes.js").Context} context */
-export function codeBlock(text, language, { strings, isQuoted }) {
+export function codeBlock(text, language, { strings, isQuoted, panel }) {
   const code = element("code");
   if (text.length > MAX_HIGHLIGHTED_CHARS) {
     for (const part of text.replace(/[\u2028\u2029]/g, "\n").match(PARTS) ?? []) {
@@ -36,10 +37,12 @@ export function codeBlock(text, language, { strings, isQuoted }) {
   render(
     html`<div class="code-bar">
         <span class="language" data-name=${language.slice(0, 20)}></span>
-        ${copyButton(strings.copyCode, strings, () => text)}
+        ${copyButton(strings.copyCode, strings, () => block.querySelector("textarea")?.value ?? text)}
       </div>
       <pre tabindex="0" dir="ltr" translate="no">${code}</pre>`,
     block,
   );
+  const isPython = /^(i?python3?|py3?|pycon)$/i.test(language) || /^\s*>>> /.test(text);
+  if (panel && isPython) offerToRun(block, text, panel);
   return block;
 }

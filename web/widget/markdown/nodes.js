@@ -20,7 +20,7 @@ const PLAIN_TAGS = {
 
 /**
  * @typedef {import("./lexer.js").Token} Token
- * @typedef {{links: import("../links.js").Links, strings: import("../strings.js").Strings, isQuoted?: boolean, isRtl?: boolean}} Context
+ * @typedef {{links: import("../links.js").Links, strings: import("../strings.js").Strings, panel?: import("../panel.js").Panel, isQuoted?: boolean, isRtl?: boolean}} Context
  */
 
 /** Each block has a direction of its own. @param {Token} token @param {Context} context */

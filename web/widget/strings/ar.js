@@ -56,6 +56,12 @@ const strings = {
 
   searchStep: "البحث عن «{query}»",
   readStep: "قراءة {page}",
+  runStep: "تجربة الشيفرة",
+  run: "تشغيل",
+  edit: "تعديل",
+  editCode: "الشيفرة",
+  ran: "تم التشغيل دون أخطاء",
+  picture: "صورة أنشأتها الشيفرة",
   waiting: "بانتظارك",
   denied: "مرفوض",
   failed: "فشل",

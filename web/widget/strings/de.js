@@ -57,6 +57,12 @@ const strings = {
 
   searchStep: "Suche nach „{query}“",
   readStep: "{page} lesen",
+  runStep: "Code ausprobieren",
+  run: "Ausführen",
+  edit: "Bearbeiten",
+  editCode: "Der Code",
+  ran: "Ohne Fehler gelaufen",
+  picture: "Ein Bild, das der Code erzeugt hat",
   waiting: "wartet auf Sie",
   denied: "abgelehnt",
   failed: "fehlgeschlagen",

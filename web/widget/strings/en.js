@@ -58,6 +58,12 @@ export default {
 
   searchStep: "Search for “{query}”",
   readStep: "Read {page}",
+  runStep: "Try the code",
+  run: "Run",
+  edit: "Edit",
+  editCode: "The code",
+  ran: "Ran without an error",
+  picture: "A picture that the code made",
   waiting: "waiting for you",
   denied: "denied",
   failed: "failed",

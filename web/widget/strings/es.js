@@ -57,6 +57,12 @@ const strings = {
 
   searchStep: "Buscar «{query}»",
   readStep: "Leer {page}",
+  runStep: "Probar el código",
+  run: "Ejecutar",
+  edit: "Editar",
+  editCode: "El código",
+  ran: "Se ejecutó sin errores",
+  picture: "Una imagen creada por el código",
   waiting: "te espera",
   denied: "denegado",
   failed: "ha fallado",

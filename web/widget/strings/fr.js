@@ -57,6 +57,12 @@ const strings = {
 
   searchStep: "Rechercher « {query} »",
   readStep: "Lire {page}",
+  runStep: "Essayer le code",
+  run: "Exécuter",
+  edit: "Modifier",
+  editCode: "Le code",
+  ran: "Exécuté sans erreur",
+  picture: "Une image créée par le code",
   waiting: "vous attend",
   denied: "refusé",
   failed: "échec",

@@ -56,6 +56,12 @@ const strings = {
 
   searchStep: "「{query}」を検索",
   readStep: "{page} を読む",
+  runStep: "コードを試す",
+  run: "実行",
+  edit: "編集",
+  editCode: "コード",
+  ran: "エラーなく実行済み",
+  picture: "コードが作成した画像",
   waiting: "確認待ち",
   denied: "拒否",
   failed: "失敗",

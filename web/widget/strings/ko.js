@@ -56,6 +56,12 @@ const strings = {
 
   searchStep: "“{query}” 검색",
   readStep: "{page} 읽기",
+  runStep: "코드 실행해 보기",
+  run: "실행",
+  edit: "편집",
+  editCode: "코드",
+  ran: "오류 없이 실행됨",
+  picture: "코드가 만든 그림",
   waiting: "결정 대기 중",
   denied: "거부됨",
   failed: "실패",

@@ -57,6 +57,12 @@ const strings = {
 
   searchStep: "Buscar “{query}”",
   readStep: "Ler {page}",
+  runStep: "Testar o código",
+  run: "Executar",
+  edit: "Editar",
+  editCode: "O código",
+  ran: "Executado sem erros",
+  picture: "Uma imagem criada pelo código",
   waiting: "aguardando você",
   denied: "negado",
   failed: "falhou",

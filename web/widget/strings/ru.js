@@ -56,6 +56,12 @@ const strings = {
 
   searchStep: "Поиск «{query}»",
   readStep: "Чтение {page}",
+  runStep: "Проверка кода",
+  run: "Запустить",
+  edit: "Изменить",
+  editCode: "Код",
+  ran: "Выполнено без ошибок",
+  picture: "Изображение, созданное кодом",
   waiting: "ждёт вас",
   denied: "отклонено",
   failed: "ошибка",

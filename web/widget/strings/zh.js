@@ -56,6 +56,12 @@ const strings = {
 
   searchStep: "搜索“{query}”",
   readStep: "阅读 {page}",
+  runStep: "试运行代码",
+  run: "运行",
+  edit: "编辑",
+  editCode: "代码",
+  ran: "已运行，没有错误",
+  picture: "代码生成的图片",
   waiting: "等待你的决定",
   denied: "已拒绝",
   failed: "失败",

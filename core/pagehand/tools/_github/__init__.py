@@ -10,6 +10,7 @@ from ..._definition.function_tool import tool
 from ..._definition.tool import Cited, Retry, Tool, ToolError
 from ...session import Source
 from .._files import Ordinal, check_size, line_range, listed
+from . import _issues
 from ._listing import TreeEntry
 from ._repository import Repository
 
@@ -21,11 +22,15 @@ def github_tools(
     repository: str,
     /,
     *others: str,
+    issues: bool = False,
     api_url: str = "https://api.github.com",
     raw_url: str = "https://raw.githubusercontent.com",
     web_url: str = "https://github.com",
 ) -> list[Tool]:
-    """`github_list`, `github_find` and `github_read`, for "owner/repo" or "owner/repo@ref"."""
+    """`github_list`, `github_find` and `github_read`, for "owner/repo" or "owner/repo@ref".
+
+    With `issues`, also `github_search_issues` and `github_read_issue`.
+    """
     hosts = (api_url.rstrip("/"), raw_url.rstrip("/"), web_url.rstrip("/"))
     bound = {name: Repository(name, *hosts) for name in (repository, *others)}
     choice: Any = Literal[tuple(bound)]
@@ -78,9 +83,24 @@ def github_tools(
         source = Source(url=url, title=title, excerpt="\n".join(lines.lines)[:_EXCERPT_CHARS])
         return Cited(f"URL: {url}\n{lines}", [source])
 
+    async def github_search_issues(query: str, repo: Name = repository) -> Cited:
+        """Search the issues of {where}, which often explain an error message.
+
+        Args:
+            query: A few words, all of which an issue must have.
+        """
+        return await _issues.search(bound[repo], query)
+
+    async def github_read_issue(
+        number: Ordinal, part: Ordinal = 1, repo: Name = repository
+    ) -> Cited:
+        """Read an issue of {where}, with its comments. Anyone may have written them."""
+        return await _issues.read(bound[repo], number, part)
+
     where = "a GitHub repository" if others else f"the GitHub repository {repository}"
     reading = tool(reading=True, origins=[_http.origin_of(api_url), _http.origin_of(raw_url)])
     functions: list[Any] = [github_list, github_find, github_read]
+    functions += [github_search_issues, github_read_issue] if issues else []
     for function in functions:
         function.__doc__ = function.__doc__.format(where=where)
     return [reading(function) for function in functions]

@@ -19,7 +19,7 @@ FRESH_SECONDS = 3600
 _RETRY_SECONDS = 60
 _MAX_LISTING_BYTES = 40_000_000  # GitHub stops at 100,000 entries, of about 250 bytes each.
 _NAME = r"(?a)([\w-]+/(?!\.\.?(?:@|$))[\w.-]+)(?:@(?!\.)(?!.*\.\.)([^\s~^:?*\[\\]+))?"
-_UNEXPECTED = "GitHub's reply could not be understood. A proxy or a login page may be in the way."
+UNEXPECTED = "GitHub's reply could not be understood. A proxy or a login page may be in the way."
 
 
 class Repository:
@@ -32,7 +32,7 @@ class Repository:
         self.name, self._ref = match[1], match[2] or "HEAD"
         self._api = f"{api_url}/repos/{self.name}"
         self._raw = f"{raw_url}/{self.name}"
-        self._web = f"{web_url}/{self.name}/blob"
+        self.api_url, self.web = api_url, f"{web_url}/{self.name}"
         self._key = f"{self._api}@{self._ref}"
         self._listing: Listing | None = None
         self._lock = LoopLock()
@@ -78,13 +78,13 @@ class Repository:
         """The bytes of a listed file, and the address of its page."""
         place = f"{(await self.listing()).commit}/{quote(path)}"
         # No header at all: the raw host fails every preflight.
-        return await self._get(f"{self._raw}/{place}", MAX_FILE_BYTES), f"{self._web}/{place}"
+        return await self.get(f"{self._raw}/{place}", MAX_FILE_BYTES), f"{self.web}/blob/{place}"
 
     async def _list(self, known: Listing | None) -> Listing:
         url = f"{self._api}/commits/{quote(self._ref, safe='')}"
-        reply = await self._get(url, 1_000_000, {"accept": "application/vnd.github.sha"})
+        reply = await self.get(url, 1_000_000, {"accept": "application/vnd.github.sha"})
         if not re.fullmatch(rb"[0-9a-f]{40,64}", reply := reply.strip()):
-            raise ToolError(_UNEXPECTED)
+            raise ToolError(UNEXPECTED)
         if known is None or known.commit != reply.decode():
             tree = await self._tree(reply.decode(), "?recursive=1")
             known = Listing(commit=reply.decode(), entries=tree.entries(), truncated=tree.truncated)
@@ -103,15 +103,17 @@ class Repository:
     async def _tree(self, sha: str, query: str = "") -> Tree:
         url = f"{self._api}/git/trees/{quote(sha, safe='')}{query}"
         try:
-            return Tree.model_validate_json(await self._get(url, _MAX_LISTING_BYTES))
+            return Tree.model_validate_json(await self.get(url, _MAX_LISTING_BYTES))
         except ValidationError:
-            raise ToolError(_UNEXPECTED) from None
+            raise ToolError(UNEXPECTED) from None
 
-    async def _get(self, url: str, limit: int, headers: Mapping[str, str] | None = None) -> bytes:
+    async def get(
+        self, url: str, limit: int, headers: Mapping[str, str] | None = None, missing: str = ""
+    ) -> bytes:
         try:
             async with _http.request("GET", url, headers=headers) as reply:
                 if reply.status != 200:
-                    raise ToolError(self._refusal(reply))
+                    raise ToolError(self._refusal(reply, missing))
                 return await reply.read(limit)
         except _http.TooLarge as error:
             raise ToolError(f"GitHub sent too much: {error}.") from None
@@ -119,7 +121,7 @@ class Repository:
             problem = f"This tool needs the network, and could not reach GitHub: {error}."
             raise ToolError(problem) from None
 
-    def _refusal(self, reply: _http.Response) -> str:
+    def _refusal(self, reply: _http.Response, missing: str) -> str:
         status, headers = reply.status, reply.headers
         spent = headers.get("x-ratelimit-remaining") == "0"
         if status == 429 or (status == 403 and (spent or "retry-after" in headers)):
@@ -129,8 +131,8 @@ class Repository:
             elif spent and (reset := headers.get("x-ratelimit-reset", "")).isdecimal():
                 wait = _in_minutes(int(reset) - time.time())
             return f"GitHub's rate limit for this network address is used up. Try again {wait}."
-        if status in (404, 409, 422):
-            return (
+        if status in (404, 409, 410, 422):
+            return missing or (
                 f"GitHub does not have {self.name} at {self._ref}. The repository may be "
                 "private, empty or misspelt, or the ref may be gone."
             )

@@ -1,5 +1,6 @@
 """The tools of a remote MCP server. It is first contacted when a model is to be told of them."""
 
+import hashlib
 import json
 import re
 from collections.abc import Collection, Mapping
@@ -12,7 +13,7 @@ from ..._definition.tool import DEFAULT_TIMEOUT, Arguments, Cited, EffectUnknown
 from ...session import Source, ToolSpec
 from ._catalogue import Catalogue
 from ._connection import Connection
-from ._wire import CallResult, Lost, RemoteTool
+from ._wire import HEADER_MISMATCH, CallResult, Lost, Refused, RemoteTool
 
 
 def mcp_tools(
@@ -57,12 +58,28 @@ def _among(allowed: Collection[str], chosen: bool | Collection[str], option: str
     return set(chosen)
 
 
+def mcp_name(name: str) -> str:
+    """MCP allows dots, slashes and lengths in a name that providers do not."""
+    plain = re.sub(r"[^A-Za-z0-9_-]|^(?=[\d-])", "_", name)
+    digest = hashlib.sha256(name.encode()).hexdigest()[:8]
+    return plain if len(plain) <= 64 else f"{plain[:55]}_{digest}"
+
+
+def mcp_result(result: CallResult | dict[str, Any]) -> Cited:
+    result = CallResult.model_validate(result)
+    if result.result_type != "complete":
+        raise ToolError("The MCP server needs more input, which this client cannot give it.")
+    cited = _as_text(result)
+    if result.is_error:
+        raise ToolError(cited.text)
+    return cited
+
+
 class McpTool(Tool):
     _described: RemoteTool
 
     def __init__(self, catalogue: Catalogue, remote_name: str, prefix: str, **options: Any) -> None:
-        # MCP allows dots and slashes in a name, and providers do not.
-        super().__init__(prefix + re.sub(r"[^A-Za-z0-9_-]", "_", remote_name), **options)
+        super().__init__(mcp_name(prefix + remote_name), **options)
         self._catalogue, self._remote_name = catalogue, remote_name
 
     @property
@@ -78,15 +95,20 @@ class McpTool(Tool):
 
     async def call(self, arguments: Arguments, context: Context[Any]) -> object:
         try:
-            result = await self._catalogue.connection.call(self._described, arguments)
+            return mcp_result(await self._send(arguments))
         except Lost as error:
             raise (ToolError if self.repeatable else EffectUnknown)(str(error)) from None
-        if result.result_type != "complete":
-            raise ToolError("The MCP server needs more input, which this client cannot give it.")
-        cited = _as_text(result)
-        if result.is_error:
-            raise ToolError(cited.text)
-        return cited
+
+    async def _send(self, arguments: Arguments) -> CallResult:
+        try:
+            return await self._catalogue.connection.call(self._described, arguments)
+        except Refused as error:
+            if error.code != HEADER_MISMATCH:
+                raise
+        # The server did nothing. Its schema now asks for other headers.
+        self._catalogue.expire()
+        await self.describe()
+        return await self._catalogue.connection.call(self._described, self.validate(arguments))
 
 
 def _as_text(result: CallResult) -> Cited:

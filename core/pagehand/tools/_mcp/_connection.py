@@ -13,6 +13,7 @@ from ... import _http
 from ..._definition.tool import ToolError
 from .._lock import LoopLock
 from ._wire import (
+    HEADER_MISMATCH,
     CallResult,
     Initialized,
     Lost,
@@ -34,7 +35,7 @@ _META = {
     "io.modelcontextprotocol/clientCapabilities": {},
     "io.modelcontextprotocol/clientInfo": _CLIENT,
 }
-_ONLY_FROM_NEWEST = (-32020, -32021)  # Header mismatch, and missing capability.
+_ONLY_FROM_NEWEST = (HEADER_MISMATCH, -32021)  # The second is a missing capability.
 _SESSION = "mcp-session-id"
 
 Headers = Mapping[str, str]

@@ -10,6 +10,10 @@ from pydantic.alias_generators import to_camel
 
 from ..._definition.tool import ToolError
 
+HEADER_MISMATCH = -32020
+_MARK = "x-mcp-header"
+_DATA = ("const", "default", "enum", "examples")
+
 
 class Lost(ToolError):
     """No usable answer came, so the server may or may not have acted."""
@@ -52,6 +56,7 @@ class RemoteTool(Wire):
 class ToolPage(Wire):
     tools: list[RemoteTool]
     next_cursor: str | None = None
+    ttl_ms: float | None = None
 
 
 class ContentBlock(Wire):
@@ -82,10 +87,36 @@ def _marked(schema: object, value: object) -> Iterator[tuple[str, str]]:
     if isinstance(value, dict):
         for name, inner in schema.get("properties", {}).items():
             yield from _marked(inner, value.get(name))
-    elif isinstance(value, str | int | float) and (header := schema.get("x-mcp-header")):
-        if not isinstance(header, str) or not re.fullmatch(r"(?a)[\w!#$%&'*+.^`|~-]+", header):
-            raise ToolError("The MCP server's schema names a header that HTTP does not allow.")
+    elif isinstance(value, str | int | float) and (header := schema.get(_MARK)):
         yield f"mcp-param-{header}", str(value).lower() if isinstance(value, bool) else str(value)
+
+
+def has_valid_marks(schema: dict[str, Any]) -> bool:
+    """Each `x-mcp-header` is a header's name, used once, on a plain property of a simple type."""
+    marks = list(_marks(schema))
+    names = {
+        header.lower()
+        for header, kind, is_plain in marks
+        if is_plain and kind in ("string", "integer", "boolean") and isinstance(header, str)
+        if re.fullmatch(r"(?a)[\w!#$%&'*+.^`|~-]+", header)
+    }
+    return len(names) == len(marks) and _MARK not in schema
+
+
+def _marks(schema: object, is_plain: bool = True) -> Iterator[tuple[object, object, bool]]:
+    """Each with its type, and whether only `properties` lead to it."""
+    if isinstance(schema, list):
+        for each in schema:
+            yield from _marks(each, False)
+    elif isinstance(schema, dict):
+        for key, inner in schema.items():
+            if key == _MARK:
+                yield inner, schema.get("type"), is_plain
+            elif key == "properties" and isinstance(inner, dict):
+                for each in inner.values():
+                    yield from _marks(each, is_plain)
+            elif key not in _DATA:
+                yield from _marks(inner, False)
 
 
 def _header_value(text: str) -> str:
