@@ -17,10 +17,10 @@ from pygments.lexers import get_lexer_by_name
 from pagehand.models import InBrowser
 from pagehand_native.errors import UserError
 from pagehand_native.site import build_site
+from runtime.wheels import core_wheel
 from scripts.cache import ROOT
 
 SOURCE = ROOT / "web" / "demo"
-FIRST = ("overview", "quickstart")
 PAGE = """\
 <!doctype html>
 <html lang="en">
@@ -57,6 +57,7 @@ def build_demo(site: Path, model: Path | None = None) -> None:
 
     source = (SOURCE / "agent.py").read_text("utf-8")
     with TemporaryDirectory() as folder:
+        shutil.copy(core_wheel(), folder)
         if model:
             shutil.copy(model, folder)
             source = source.replace("InBrowser()", f'InBrowser("{model.name}")')
@@ -79,7 +80,8 @@ def _highlight(code: str, language: str, _attributes: str = "") -> str:
 def _render_manual(out: Path) -> None:
     markdown = MarkdownIt("commonmark", {"highlight": _highlight}).enable("table")
     markdown.use(anchors_plugin, max_level=4)
-    files = sorted((ROOT / "docs").glob("*.md"), key=lambda f: (f.stem not in FIRST, f.stem))
+    listed = (ROOT / "README.md").read_text("utf-8").partition("## The manual")[2]
+    files = sorted((ROOT / "docs").glob("*.md"), key=lambda file: listed.index(f"/{file.name}"))
     pages = {file.stem: file.read_text("utf-8") for file in files}
     titles = {
         name: html.escape(text.partition("\n")[0].lstrip("# ")) for name, text in pages.items()

@@ -1,13 +1,10 @@
-"""Each page's ```python blocks run in order, in one namespace. Its links lead somewhere."""
+"""Each page's ```python blocks run as pasted into a file. Its links lead somewhere."""
 
-import ast
-import asyncio
-import inspect
+import pkgutil
 import re
-import sys
+import runpy
 from importlib import import_module
 from pathlib import Path
-from types import ModuleType
 
 import pytest
 
@@ -27,14 +24,11 @@ def anchors(page):
 
 
 @pytest.mark.parametrize("page", [p for p in PAGES if any(examples(p))], ids=lambda p: p.name)
-async def test_the_examples_run(page, tmp_path, monkeypatch):
+def test_each_example_runs_by_itself(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    module = ModuleType("example")
-    monkeypatch.setitem(sys.modules, "example", module)
     for source in examples(page):
-        code = compile(source, str(page), "exec", flags=ast.PyCF_ALLOW_TOP_LEVEL_AWAIT)
-        if inspect.iscoroutine(running := eval(code, vars(module))):
-            await asyncio.wait_for(running, 120)
+        (tmp_path / "pasted.py").write_text(source, "utf-8")
+        runpy.run_path("pasted.py", run_name="__main__")
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
@@ -48,7 +42,10 @@ def test_links_within_the_project_resolve(page):
 
 def test_the_reference_lists_exactly_the_public_names():
     sections = (ROOT / "docs" / "api.md").read_text("utf-8").split("\n## ")[1:]
-    assert sections
+    found = pkgutil.walk_packages([str(ROOT / "core/pagehand")], "pagehand.")
+    public = {each.name for each in found if "._" not in each.name}
+    named = {section.partition("\n")[0] for section in sections}
+    assert public - named == {"pagehand.hosting", "pagehand.indexing"}
     for name, _, table in (section.partition("\n") for section in sections):
         module = import_module(name)
         listed = re.findall(r"`(\w+)`", " ".join(re.findall(r"(?m)^\|([^|]*)", table)))

@@ -45,6 +45,11 @@ def test_a_newcomer_gets_answers_sees_the_loop_and_finds_every_source(page, serv
     for question, answer in NEWCOMERS.items():
         widget.send(question)
         expect(widget.log.locator(".turn.latest .results")).to_contain_text(answer)
+    widget.send("How do I get typed output?")
+    widget.log.locator(".turn.latest .result", has_text="class City").get_by_role(
+        "button", name="Run"
+    ).dispatch_event("click")
+    expect(widget.log.locator(".output")).to_have_text("name='Oslo'")
     expect(page.locator(".events")).to_contain_text("search_site(")
     expect(page.locator("pre").first).to_contain_text("agent = Agent(")
 

@@ -118,7 +118,7 @@ def test_a_search_result_runs_with_no_model_and_then_offline(example, page):
 def test_each_run_is_clean_and_bounded(example, serve, page):
     page.goto(serve(example.site).url + "nothing")
     cases = {
-        "import asyncio, json\njson.mark = 1\nawait asyncio.sleep(0)\nprint('é', end='')": "é",
+        "import asyncio, json\njson.mark = 1\nprint(asyncio.run(asyncio.sleep(0, 'é')))": "é",
         ">>> import json\n>>> hasattr(json, 'mark')\nTrue\n>>> for n in 1, 2:\n...     print(n)": (
             "False\n1\n2"
         ),

@@ -1,4 +1,4 @@
-"""`pagehand acp`, and `pagehand mcp` and `--markdown`: the agent and the site for other programs."""
+"""The agent and the site for other programs: `pagehand acp`, `pagehand mcp` and `--markdown`."""
 
 import asyncio
 import re

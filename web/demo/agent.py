@@ -4,6 +4,8 @@ from pagehand import Agent, Limits, tool
 from pagehand.models import InBrowser
 from pagehand.tools import python_tools, site_tools
 
+CORE = "pagehand_core-0.1.0-py3-none-any.whl"  # So that the manual's examples run.
+
 
 @tool(repeatable=True)
 def python_version() -> str:
@@ -15,7 +17,7 @@ def python_version() -> str:
 agent = Agent(
     name="guide",
     instructions="Answer from the manual, and cite it.",
-    tools=[*site_tools(), *python_tools(), python_version],
+    tools=[*site_tools(), *python_tools([CORE]), python_version],
     inference=[InBrowser(), "local", "key"],
     limits=Limits(requests=8),
 )

@@ -10,6 +10,7 @@ const list = /** @type {HTMLOListElement} */ (document.querySelector(".events"))
 chat.suggestions = [
   "What is Pagehand?",
   "How do I add the widget to MkDocs?",
+  "How do I get typed output?",
   "How does a tool wait for approval?",
 ];
 

@@ -3,6 +3,7 @@
 Nothing here is a guard. The browser seals the interpreter, and the page checks all that is sent.
 """
 
+import ast
 import base64
 import builtins
 import io
@@ -19,7 +20,7 @@ from importlib import import_module
 from types import ModuleType
 from typing import Any
 
-from pyodide.code import eval_code_async
+from pyodide.code import CodeRunner
 
 _TEXT_CHARS = 12_000
 _ROWS, _COLUMNS, _CELL_CHARS = 50, 20, 200
@@ -76,6 +77,18 @@ def _table(value: Any) -> list[list[object]]:
     return [[unescape(re.sub("<[^>]*>", "", cell)).strip() for cell in row] for row in cells]
 
 
+class AwaitsInPlace(ast.NodeTransformer):
+    """A browser's event loop is always running, so a script's `asyncio.run(x)` is `await x`."""
+
+    def visit(self, node: ast.AST) -> ast.AST:
+        if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda | ast.ClassDef):
+            return node
+        match node:
+            case ast.Call(ast.Attribute(ast.Name("asyncio"), "run"), [coroutine]):
+                return ast.copy_location(ast.Await(coroutine), node)
+        return self.generic_visit(node)
+
+
 def prepare(modules: list[str]) -> None:
     """While nobody is waiting. Code that imports a broken one gets the error itself."""
     for name in modules:
@@ -94,7 +107,9 @@ async def run(code: str, post: Callable[[str], object]) -> None:
     try:
         for source in examples or [textwrap.dedent(code)]:
             linecache.cache[_FILE] = (len(source), None, source.splitlines(True), _FILE)
-            value = await eval_code_async(source, vars(main), filename=_FILE)
+            runner = CodeRunner(source, filename=_FILE, flags=ast.PyCF_ALLOW_TOP_LEVEL_AWAIT)
+            AwaitsInPlace().visit(runner.ast)
+            value = await runner.compile().run_async(vars(main))
             if value is not None:
                 vars(builtins)["_"] = value
                 output.display(value)

@@ -43,7 +43,7 @@ def check_against(schema: dict[str, Any], arguments: Arguments) -> Arguments:
     from jsonschema import Draft202012Validator, SchemaError, validators
     from referencing import Registry
 
-    validator = validators.validator_for(schema, default=Draft202012Validator)
+    validator: Any = validators.validator_for(schema, default=Draft202012Validator)
     try:
         validator.check_schema(schema, format_checker=None)
     except SchemaError as error:
@@ -66,7 +66,7 @@ def _check_pattern(_: object, pattern: str, value: object, schema: object) -> It
 
     for engine in ("rust-regex", "python-re") if isinstance(value, str) else ():
         with suppress(PatternError):
-            form = core_schema.str_schema(pattern=pattern, regex_engine=engine)  # type: ignore[arg-type]
+            form = core_schema.str_schema(pattern=pattern, regex_engine=engine)
             if not SchemaValidator(form).isinstance_python(value):
                 yield ValidationError(f"{value!r} does not match {pattern!r}")
             return

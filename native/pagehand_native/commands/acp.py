@@ -1,4 +1,4 @@
-"""Serve the same agent to an editor, over the Agent Client Protocol on standard input and output."""
+"""Serve the same agent to an editor, over the Agent Client Protocol on stdio."""
 
 import argparse
 import os

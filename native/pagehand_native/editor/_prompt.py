@@ -7,7 +7,7 @@ from acp import schema
 
 from pagehand import ToolError
 from pagehand.hosting import clip
-from pagehand_native.workspace import text_inside
+from pagehand_native.workspace._files import text_inside
 
 _LEAST_CHARS = 200
 

@@ -6,9 +6,9 @@ from pathlib import Path
 from pagehand import Tool
 
 from ._command import command_tool
-from ._files import file_tools, text_inside
+from ._files import file_tools
 
-__all__ = ["text_inside", "workspace_tools"]
+__all__ = ["workspace_tools"]
 
 
 def workspace_tools(folder: str | os.PathLike[str]) -> list[Tool]:
