@@ -157,8 +157,10 @@ class PagehandChat extends HTMLElement {
       );
     });
     on(window, "keydown", async (event) => {
-      const isOurs = event.code === "KeyI" && event.ctrlKey !== event.metaKey && !event.shiftKey;
-      const isTaken = event.altKey || event.defaultPrevented || event.target.isContentEditable;
+      // By its place only on a keyboard with no Latin letters: on Dvorak, that key copies.
+      const isI = /^[ -~]$/.test(event.key) ? event.key === "i" : event.code === "KeyI";
+      const isOurs = isI && event.ctrlKey !== event.metaKey && !event.shiftKey;
+      const isTaken = event.altKey || event.target.closest?.("input,textarea,[contenteditable]");
       if (!isOurs || isTaken || !this.#allows("shortcut")) return;
       event.preventDefault();
       this.#type((await this.#quoting)?.());

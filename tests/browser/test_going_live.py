@@ -115,7 +115,7 @@ def test_a_deployed_relay_keeps_its_cap_and_its_questions(
     assert masked["question"] == "'=What port is the admin dashboard on? <b>[mail]</b>"
     assert (masked["sources"], int(masked["tokens"]) > 0) == ("guide/admin.html#dashboard", True)
     exported = map(json.loads, (tmp_path / "questions.jsonl").read_text().splitlines())
-    assert {tuple(each["pages"]) for each in exported} == {(), ("guide/admin.html",)}
+    assert {tuple(each["pages"]) for each in exported} == {("guide/admin.html",)}
 
     page.goto(serve(tmp_path).url + "report.html")
     figures = ["5 questions", "2 not answered", "1 marked bad", "5 requests"]

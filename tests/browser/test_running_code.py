@@ -75,8 +75,8 @@ def test_a_first_try_fails_and_the_second_is_shown_from_a_cdn_under_the_policy(
         expect(block).to_contain_text(f"{RAN}array([3, 5, 7])")
     expect(widget.log.get_by_text(RAN)).to_have_count(2)
 
-    other.get_by_role("button", name="Edit").click()
-    svg = "<svg xmlns='http://www.w3.org/2000/svg' width='9' height='9' onload='fetch(0)'>"
+    other.get_by_role("button", name="Edit", exact=True).click()
+    svg = "<svg width='9' height='9' onload='fetch(0)'>"
     svg += f"<image href='{host.url}leak'/></svg>"
     edited = f'import lantern\ndisplay("{svg}")\n[{{"<b>port": lantern.PORT}}] * 2'
     other.get_by_role("textbox").fill(edited)
@@ -90,6 +90,8 @@ def test_a_first_try_fails_and_the_second_is_shown_from_a_cdn_under_the_policy(
     assert "/leak" not in host.requests
     other.get_by_role("textbox").press("x")
     expect(other).not_to_contain_text(RAN)
+    other.get_by_role("button", name="Undo").click()
+    expect(other.locator("pre")).to_contain_text("# untried")
 
     widget.button("Past chats").click()
     for name in ("Delete all", "Delete"):

@@ -184,6 +184,9 @@ def test_formulas_are_typeset_by_a_library_that_only_they_load(widget, page):
     loaded = "performance.getEntriesByType('resource').some(({name}) => name.includes('temml'))"
     widget.show(user(), answer("It costs $5 and $10, or US$7 in `$HOME` and $PATH. See \\[1\\]."))
     expect(widget.log).to_contain_text("$5 and $10, or US$7 in $HOME and $PATH. See [1].")
+    for plain in ("${HOME}/${USER}, $(pwd)/$(date)", "It is $5 a month (about 7 CA$)."):
+        widget.show(user(), answer(plain), id=plain)
+        expect(widget.log).to_contain_text(plain)
     assert not page.evaluate(loaded)
 
     text = "So \\(a*b + c*d\\), $x_1 + y_1$ and\n\n$$\n- \\frac{1}{2}\n$$\n\n"

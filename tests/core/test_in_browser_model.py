@@ -99,7 +99,9 @@ async def test_the_model_reads_the_sentences_that_match():
         (["It is run by Django"], ""),
         (["Set `listen", "ing` to it."], ""),
         (["Call open_port now."], ""),
-        (["It has three ports."], ""),
+        (["It has twenty ports."], ""),
+        (["Pass -x to it."], ""),
+        (["It is a well-known port."], "It is a well-known port."),
         (["端口是7421。", "密码是1234。"], "端口是7421。"),
     ],
 )

@@ -58,7 +58,7 @@ def test_answers_are_graded_compared_and_can_fail_a_job(evaluate, model_server, 
     status, printed = evaluate("--save", tmp_path / "run.json", "--min-pass", 100)
     assert status == 0 and "2/2 pass" in printed and "2 of 2 passed; 2 requests" in printed
 
-    model_server.script("On [17421](index.html).", "France did.")
+    model_server.script("On [17421](index.html).", "France did, with no goal against.")
     status, printed = evaluate("--compare", tmp_path / "run.json", "--min-pass", 50)
     assert status == 1 and printed.count("Worse:") == 2
     assert "lacks '7421'; cites none of guide/admin.html" in printed

@@ -58,7 +58,7 @@ async def test_a_record_is_rated_told_again_and_erased_on_time(relay, tmp_path, 
         assert await tell(client, news) == 204
     [record] = await kept(tmp_path)
     assert (record.answer, record.rating, record.comment) == ("Thus.", "down", "I am [mail]")
-    assert "203.0.113" not in record.model_dump_json()
+    assert all(b"203.0.113" not in file.read_bytes() for file in tmp_path.glob("state*"))
     for path in ("/pagehand-questions", f"/pagehand-questions/{ASKED['id']}", "/pagehand-about"):
         assert "Why?" not in (await client.get(path)).text
     later = time.time() + 2 * 86_400 + 5
@@ -85,7 +85,12 @@ async def test_size_rate_and_origin_are_bounded(relay, tmp_path, monkeypatch):
         ("mail a.b+c@mail.example.co.uk, please", "mail [mail], please"),
         ("is sk-" + "abcdefghij" * 3 + " wrong?", "is [key] wrong?"),
         ("got 9f86d081884c7d659a2feaa0c55ad015", "got [key]"),
-        ('password = "hunter22"', 'password = "[key]"'),
+        ('password  = "ab;c d" or', "password  = [key] or"),
+        ("password: correcthorse", "password: [key]"),
+        ("my password is Hunter2024!", "my password is [key]"),
+        ("got wJalrXUtnFEMI/KxMDENG/bPxRfiCYEXAMPLEKEY there", "got [key] there"),
+        ("我的邮箱是a@example.com请问", "我的邮箱是[mail]请问"),
+        ("S3ExpressCredentialsProvider, token = os.getenv(NAME), the key is missing", None),
         ("postgres://ada:secret@db.example.org/x", "postgres://ada:[key]@db.example.org/x"),
         ("npm i vite@5.0.1 and @app.route", None),
         ("PYTHONDONTWRITEBYTECODE=1 sorted(key=str.lower) some_long_function_name_v2", None),

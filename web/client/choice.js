@@ -39,6 +39,17 @@ export class KeptChoice {
     if (!(choice && keep)) this.#kept.delete(NOTE);
   }
 
+  /** Returns how to put every choice and key back as it is now. */
+  remember() {
+    const areas = [this.#tab, this.#kept];
+    const held = areas.map((notes) => notes.names(NOTE).map((name) => [name, notes.get(name)]));
+    return () =>
+      areas.forEach((notes, at) => {
+        for (const name of notes.names(NOTE)) notes.delete(name);
+        for (const [name, choice] of held[at]) notes.set(name, choice);
+      });
+  }
+
   /** A key stays until it is removed, whatever is tried meanwhile. @returns {Chosen[]} */
   withKeys() {
     const all = [this.#tab, this.#kept].flatMap((notes) =>

@@ -149,12 +149,12 @@ export class Chat extends PageDriver {
 
   /** It holds from now on, so no prompt typed during the check goes elsewhere. @param {Chosen | {provider: "site"}} wanted */
   async choose(wanted) {
-    const before = this.#choice.get();
+    const undo = this.#choice.remember();
     this.#choice.set(wanted.provider === "site" ? null : this.#choice.completed(wanted));
     this.#chose({ moves: true });
     const refusal = await this.#check();
     if (!refusal) return;
-    this.#choice.set(before);
+    undo();
     this.#chose();
     throw new Error(refusal);
   }

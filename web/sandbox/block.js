@@ -17,13 +17,16 @@ sheet.replaceSync(css);
 export async function withControls(block, given, entry, { strings, site, chat, host }, step) {
   const styles = host.shadowRoot?.adoptedStyleSheets;
   if (!styles?.includes(sheet)) styles?.push(sheet);
-  const results = resultsOf(site, chat.state.id);
+  const { id } = chat.state;
+  const results = resultsOf(site, id);
+  const place = `${block.closest("[data-n]")?.getAttribute("data-n")} ${given}`;
   const status = Object.assign(element("span", "verdict"), { role: "status" });
   const shown = element("div", "outputs");
   const editor = Object.assign(element("textarea", "editor"), { value: given, wrap: "off" });
   Object.assign(editor, { ariaLabel: strings.editCode, spellcheck: false, autocapitalize: "off" });
   /** @type {AbortController | undefined} */
   let running;
+  const pre = block.querySelector("pre");
 
   /** @param {Ran} [ran] */
   function show(ran) {
@@ -44,9 +47,9 @@ export async function withControls(block, given, entry, { strings, site, chat, h
   }
   const unfold = () => block.dispatchEvent(new Event("unfold", { bubbles: true }));
   function edit() {
-    block.querySelector("pre")?.replaceWith(editor);
+    pre?.replaceWith(editor);
     editor.rows = Math.min(20, editor.value.split("\n").length + 1);
-    editButton.remove();
+    editButton.replaceWith(undoButton);
   }
   async function runIt() {
     if (running) return running.abort();
@@ -57,7 +60,8 @@ export async function withControls(block, given, entry, { strings, site, chat, h
     runButton.textContent = strings.cancel;
     editor.readOnly = true;
     const ran = await run(entry, code, signal);
-    if (!signal.aborted) await results.set("reader", code, ran);
+    // Its chat may have been deleted meanwhile.
+    if (!signal.aborted && chat.state.id === id) await results.set("reader", code, ran);
     running.abort();
     running = undefined;
     runButton.textContent = strings.run;
@@ -68,7 +72,22 @@ export async function withControls(block, given, entry, { strings, site, chat, h
 
   const runButton = Object.assign(element("button", "button", strings.run), { onclick: runIt });
   const editButton = element("button", "button", strings.edit);
+  const undoButton = element("button", "button", strings.undo);
+  undoButton.onclick = async () => {
+    running?.abort();
+    editor.value = given;
+    editor.replaceWith(pre ?? "");
+    undoButton.replaceWith(editButton);
+    editButton.focus();
+    await results.set("edit", place, null);
+    show(await resultOf(given));
+  };
+  const resultOf = async (/** @type {string} */ code) =>
+    (await results.get("reader", code)) ?? results.get("agent", code);
   editButton.onclick = () => {
+    if (running) return;
+    editor.value = asScript(given);
+    if (editor.value !== given) show();
     edit();
     unfold();
     editor.focus();
@@ -76,7 +95,7 @@ export async function withControls(block, given, entry, { strings, site, chat, h
   editor.oninput = () => {
     show(); // What was shown is of other code.
     edit();
-    results.set("edit", given, editor.value);
+    results.set("edit", place, editor.value);
   };
   block.append(element("div", "controls", ...(step ? [] : [runButton, editButton]), status), shown);
 
@@ -87,10 +106,17 @@ export async function withControls(block, given, entry, { strings, site, chat, h
     const isIt = ran?.text.slice(0, 500) === step.result.slice(0, 500);
     return show(isIt ? ran : { ok: false, text: "", pieces: [{ text: step.result }] });
   }
-  const code = (await results.get("edit", given)) ?? given;
-  const ran = (await results.get("reader", code)) ?? (await results.get("agent", code));
+  const code = (await results.get("edit", place)) ?? given;
+  const ran = await resultOf(code);
   if (running || editor.parentNode) return; // The reader was quicker.
   editor.value = code;
   if (code !== given) edit();
   show(ran);
+}
+
+/** In a `>>>` example, a line that the reader added would pass for output. @param {string} code */
+function asScript(code) {
+  if (!/^\s*>>>/.test(code)) return code;
+  const examples = code.match(/^[ \t]*>>>.*(\n[ \t]*\.\.\.( .*)?$)*/gm) ?? [];
+  return examples.join("\n").replace(/^[ \t]*(>>>|\.\.\.) ?/gm, "");
 }

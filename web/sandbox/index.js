@@ -52,7 +52,11 @@ export function run(entry, code, signal) {
     }
   });
   queue = ran;
-  return ran;
+  // Also while it waits its turn.
+  return new Promise((resolve) => {
+    signal.addEventListener("abort", () => resolve(new Outputs().end("Stopped.")));
+    ran.then(resolve);
+  });
 }
 
 function rest() {
@@ -74,7 +78,7 @@ async function sealer({ opening, modules, lock, files }, signal) {
 
 /** They are kept where the browser allows. @param {File[]} files @param {AbortSignal} signal */
 async function fetchAll(files, signal) {
-  const cache = await caches.open(FILES).catch(() => undefined);
+  const cache = await globalThis.caches?.open(FILES).catch(() => undefined);
   const urls = files.map(({ url }) => new URL(url, BASE).href);
   for (const { url } of (await cache?.keys()) ?? []) urls.includes(url) || cache?.delete(url);
   const counts = files.map(() => 0);

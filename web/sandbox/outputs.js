@@ -80,5 +80,6 @@ function pixelsOf(src, label) {
     canvas.getContext("2d")?.drawImage(image, 0, 0, canvas.width, canvas.height);
     canvas.classList.add("drawn");
   };
+  image.onerror = () => canvas.replaceWith(element("samp", "error", "This picture is not valid."));
   return element("div", "output picture", canvas);
 }

@@ -24,7 +24,7 @@ from pyodide.code import CodeRunner
 
 _TEXT_CHARS = 12_000
 _ROWS, _COLUMNS, _CELL_CHARS = 50, 20, 200
-_EXAMPLE = r"(?m)^[ \t]*>>>(?: (.*)|$)((?:\n[ \t]*\.\.\.(?: .*)?$)*)"
+_EXAMPLE = r"(?m)^[ \t]*>>> ?(.*)((?:\n[ \t]*\.\.\.(?: .*)?$)*)"
 _FILE = "<code>"
 
 
@@ -48,10 +48,11 @@ class Output(io.TextIOBase):
         return len(text)
 
     def display(self, value: object) -> None:
-        if png := _form(value, "png", b"\x89PNG"):
+        if png := _form(value, "png", rb"\x89PNG"):
             self.send(png=png if isinstance(png, str) else base64.b64encode(png).decode())
-        elif svg := _form(value, "svg", "<svg"):
-            self.send(svg=svg)
+        elif svg := _form(value, "svg", r"(?s)\s*(<\?xml.{0,500}?)?<svg\b"):
+            space = "" if "xmlns=" in svg else ' xmlns="http://www.w3.org/2000/svg"'
+            self.send(svg=svg.replace("<svg", f"<svg{space}", 1))
         elif rows := _table(value):
             cells = [[str(cell)[:_CELL_CHARS] for cell in row[:_COLUMNS]] for row in rows[:_ROWS]]
             self.send(table=cells)
@@ -60,12 +61,14 @@ class Output(io.TextIOBase):
             self.write(f"{value!r}\n")
 
 
-def _form(value: Any, name: str, start: str | bytes = "") -> Any:
+def _form(value: Any, name: str, start: Any = None) -> Any:
     """The value itself if it is such a file, or else what it offers to notebooks."""
-    if start and isinstance(value, str | bytes) and value[: len(start)] == start:
+    if type(value) is type(start) and start and re.match(start, value):
         return value
     with suppress(Exception):
-        return getattr(value, f"_repr_{name}_")()
+        offered = getattr(value, f"_repr_{name}_")()
+        offered = offered[0] if isinstance(offered, tuple) else offered  # With its metadata.
+        return offered if isinstance(offered, str | type(start)) else None
 
 
 def _table(value: Any) -> list[list[object]]:
@@ -101,7 +104,7 @@ async def run(code: str, post: Callable[[str], object]) -> None:
     sys.stdout = sys.stderr = output
     main = sys.modules["__main__"] = ModuleType("__main__")
     vars(builtins)["display"] = output.display
-    is_session = code.lstrip().startswith(">>>")
+    is_session = re.match(r"(?:\s|#.*\n)*+>>>", code)
     found = re.findall(_EXAMPLE, code) if is_session else []
     examples = [first + re.sub(r"\n[ \t]*\.\.\. ?", "\n", rest) for first, rest in found]
     try:

@@ -136,8 +136,8 @@ export class KeptQuestions {
     const usedTool = steps.some(({ name, state }) => state === "ok" && !SITE_TOOLS.includes(name));
     // A model is told to give no link where the site has no answer.
     const last = turn.at(-1);
-    const isWritten = last?.kind === "assistant" && !last.spans;
-    const answered = steps.length ? (isWritten ? cited.length > 0 || usedTool : found) : null;
+    const hasVerdict = last?.kind === "assistant" && steps.some(({ state }) => state === "ok");
+    const answered = hasVerdict ? (last.spans ? found : cited.length > 0 || usedTool) : null;
     const sources = answered ? cited.slice(0, 12).map(({ url }) => this.#within(url)) : [];
     return { answer: cut(answer, 4000), sources, answered };
   }

@@ -38,6 +38,10 @@ export class Scroller {
     for (const type of ["wheel", "pointerdown", "keydown"]) {
       log.addEventListener(type, () => (this.#place = undefined), { passive: true });
     }
+    // What the reader unfolds or runs stays where it is.
+    log.addEventListener("click", ({ target }) => {
+      if (target instanceof Element && target.closest(".more, .controls")) this.#following = false;
+    });
     const observer = new ResizeObserver(() => this.#keepUp());
     observer.observe(log);
     observer.observe(content);

@@ -58,7 +58,10 @@ function codeOf({ name, arguments: json, state, result }, panel, links) {
   if (name !== "run_python" || (manifest && !manifest.python)) return;
   try {
     const { code } = JSON.parse(json);
-    const block = codeBlock(code.trim(), "python", { links, strings: panel.strings });
+    const block = codeBlock(code.replace(/^\n+/, "").trimEnd(), "python", {
+      links,
+      strings: panel.strings,
+    });
     offerToRun(block, code, panel, { isRunning: state === "running", result });
     return element("div", "markdown", block);
   } catch {} // As in `describe`.

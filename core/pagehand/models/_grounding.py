@@ -10,8 +10,11 @@ from ..session import Source
 _SENTENCE_END = r"(?<=[.!?])\s+(?=[^a-z])|(?<=[。！？])|\n+"
 # Scripts without spaces have no capitals, so only their digits and Latin words can be checked.
 _WORD = r"-{0,2}[^\W\u0e00-\U0010ffff]+(?:[.,][^\W\u0e00-\U0010ffff]+)*"
-_CODE_OR_NUMBER = r"[\d_]|^--|[^.]{2}\.\w|.[A-Z]"
-_NUMERALS = "two three four five six seven eight nine ten twelve hundred thousand million billion"
+_CODE_OR_NUMBER = r"[\d_]|^-|[^.]{2}\.\w|.[A-Z]"
+_NUMERAL = (
+    r"zero|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|half|dozen|\w+teen|"
+    r"(twen|thir|for|fif|six|seven|eigh|nine)ty|hundred|thousand|[mb]illion"
+)
 _OPENERS = (
     "a an the this that these it its they there i you your we yes no to in on for by with if when "
     "use run call set add pass create first then here according based however"
@@ -48,15 +51,15 @@ class Grounds:
     def first_invention(self, text: str) -> int | None:
         for match in re.finditer(_WORD, text):
             word, before = match[0], text[: match.start()]
-            if word.startswith("-") and not word.startswith("--"):
-                word = word[1:]
+            if word.startswith("-") and before[-1:].isalnum():  # A hyphen, and not an option.
+                word = word.lstrip("-")
             folded = word.casefold()
             parts = [folded] if word[0].isdigit() else folded.split(".")
             if folded in self._known or self._known.issuperset(parts):
                 continue
             is_name = word[0].isupper() and folded not in _OPENERS.split()
             is_code = before.count("`") % 2 or re.search(_CODE_OR_NUMBER, word)
-            if is_name or is_code or folded in _NUMERALS.split():
+            if is_name or is_code or re.fullmatch(_NUMERAL, folded):
                 return match.start()
         return None
 

@@ -80,6 +80,8 @@ async def _search(
     from ..index.evaluation import ask, totals
 
     findings = [await ask(site, each) for each in questions if each.pages or not each.facts]
+    if not findings:
+        raise UserError("These questions have only facts, which --answers checks. Add that.")
     counts = totals(findings)
     if args.json:
         listed = [{**asdict(finding), "rank": finding.rank} for finding in findings]

@@ -14,8 +14,12 @@ from pagehand.session import Message, Page, Usage
 from .evaluation import LabelledQuestion, own_address, wanted_pages
 
 _LINK = re.compile(r"\]\(<?([^\s()<>]+)")
+_NOT = r"(?:\bnot|n['’]t|cannot|\bunable to)"
 _SAYS_NO = re.compile(
-    r"(?i)\b(?:(?:do|does|did|could|can|is|are) ?n[o'’]t|can[’']t|unable|no|nothing|outside|only)\b"
+    rf"(?i){_NOT} (?:\w+ ){{0,2}}?(?:say|cover|mention|answer|find|help|know|able|sure|address|"
+    r"discuss|related|contain|provide|something)|\bno (?:information|mention|answer|results)"
+    r"|\bfound no|\bnothing (?:about|on|in)|\boutside (?:of )?(?:the|my|this) (?:scope|site|doc)"
+    r"|\bonly (?:help|answer)"
 )
 
 
@@ -66,13 +70,14 @@ async def grade(agent: Agent[Any], site: Site, question: LabelledQuestion) -> Gr
 
 def _states(answer: str, fact: str | list[str]) -> bool:
     """As whole words, so that 80 is not found in 8080. Of a list, any one will do."""
-    said = " ".join(fold(plain_text(answer)).split())
+    said = " ".join(fold(f"{plain_text(answer)} \0 {answer}").split())
     forms = (" ".join(fold(form).split()) for form in ([fact] if isinstance(fact, str) else fact))
-    return any(re.search(rf"(?a)(?<!\w)(?<!\d\.){re.escape(f)}(?!\w|\.\d)", said) for f in forms)
+    start = r"(?a:(?<!\w)(?<!\d\.)(?:v(?=\d))?)"
+    return any(re.search(rf"{start}{re.escape(f)}(?a:(?!\w|\.\d))", said) for f in forms)
 
 
 def _declines(messages: Iterable[Message], answer: str, cites: bool) -> bool:
     kinds = {p.kind for m in messages if m.role == "assistant" for p in m.parts if p.type == "text"}
     if kinds & {"nothing_found", "weak_matches", "ask_away"}:
         return True
-    return not cites and bool(_SAYS_NO.search(answer))
+    return not cites and bool(_SAYS_NO.search(answer[:300]))

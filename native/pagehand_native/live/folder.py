@@ -1,6 +1,7 @@
 """The relay as a folder that runs by itself: this very code, less all that builds a site."""
 
 import json
+import re
 import shutil
 import sys
 from importlib import metadata
@@ -79,7 +80,12 @@ def _owners_files(agent_file: Path | None, check: str | None) -> tuple[dict[str,
         return {}, []
     every = [collect_sources(agent_file)]
     if check:
-        every.append(collect_sources(agent_file.with_name(f"{check.partition(':')[0]}.py")))
+        module, _, function = check.partition(":")
+        every.append(gate := collect_sources(agent_file.with_name(f"{module}.py")))
+        if not function or not re.search(
+            rb"\b%b\b" % re.escape(function.encode()), gate.files[f"{module}.py"]
+        ):
+            raise UserError(f"--check takes MODULE:FUNCTION, and {module}.py has no {function!r}.")
     files: dict[str, bytes] = {}
     wanted: list[str] = []
     for sources in every:
@@ -91,6 +97,8 @@ def _owners_files(agent_file: Path | None, check: str | None) -> tuple[dict[str,
         for requirement in map(Requirement, sources.requirements):
             if not requirement.marker or requirement.marker.evaluate():
                 wanted.append(str(requirement))
+    if "agent/app.py" in files:
+        raise UserError("Hosts need the name app.py for the relay itself. Rename yours.")
     rehearse(every[0])
     return files, wanted
 

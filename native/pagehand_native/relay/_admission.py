@@ -90,10 +90,14 @@ class Admission:
         }
         id, counted = secrets.token_hex(8), dict.fromkeys(caps, 0)
 
+        def until_tomorrow() -> float:
+            """Whenever it was last used, so that an address is not tied to a kept question."""
+            return max(1, (day + 1) * _DAY + self.limits.seconds - time.time())
+
         async def count(*, is_over: bool = False) -> None:
             now, before = used(), counted[site]
             for key in caps:
-                await self.counters.add(key, now - counted[key], _DAY)
+                await self.counters.add(key, now - counted[key], until_tomorrow())
                 counted[key] = now
                 await self.counters.hold(
                     key, id, 0 if is_over else max(0, most - now), HOLD_SECONDS
@@ -104,7 +108,7 @@ class Admission:
         with counting():
             while full := await self._hold_all(caps, id, most):
                 whose = "This site's" if full == site else "Your"
-                if await self.counters.add(full, 0, _DAY) + most > caps[full]:
+                if await self.counters.add(full, 0, until_tomorrow()) + most > caps[full]:
                     message = f"{whose} allowance for today is used up. Try tomorrow."
                     raise Refusal(429, "quota", message, _DAY - elapsed)
                 if time.monotonic() >= deadline:

@@ -3,6 +3,7 @@
 import re
 import secrets
 import time
+import zlib
 from dataclasses import dataclass
 from typing import Annotated, Literal
 
@@ -15,15 +16,22 @@ BODY_BYTES = 60_000
 _PER_MINUTE, _VISITORS_PER_DAY, _SITES_PER_DAY = 120, 2_000, 20_000
 _DAY = 24 * 3600
 
-_MAIL = re.compile(r"(?<![\w.+%-])[\w.+%-]++(?:@|%40)[\w-]++(?:\.[\w-]+)*\.[^\W\d_]{2,}")
+_MAIL = re.compile(r"(?a)(?<![\w.+%-])[\w.+%-]++(?:@|%40)[\w-]++(?:\.[\w-]+)*\.[A-Za-z]{2,}")
+# A value in quotes, or else a word that is not a call or a name from code. And a URL's password.
 _NAMED_SECRET = re.compile(
-    r"""(?ix) ( (?:key|secret|token|passw(?:or)?d) ["']? \ ? [:=] \ ? ["']? | bearer\ )
-        (?=[^\s"']{0,200}\d) [^\s"',;&)]{6,}
-      | (://[^\s/:]{0,64}:) [^\s/@]{1,200} (?=@)"""
+    r"""(?aix)
+      ( (?:(?:api|access|secret|private)[-_\ ]?key|(?-i:KEY)|secret|token|passw(?:or)?d|passphrase)
+        ["']? (?::\ str)? \ {0,9} [:=] \ {0,9} )
+      (?: "[^"\n]{4,200}" | '[^'\n]{4,200}' | (?![\w.]{1,60}[(\[]|\$) [!-~]{6,} )
+    | ( (?:key|secret|token|password)\ is\  | bearer\ ) (?=[!-~]{0,200}\d) [!-~]{6,}
+    | ( ://[^\s/:]{0,64}: ) [^\s/@]{1,200} (?=@)"""
 )
-_LONG_WORD = re.compile(r"[\w+=-]{20,}", re.ASCII)
+_LONG_WORD = re.compile(r"(?a)(?<![\w/.])(?=[^\W_]*/)[A-Za-z\d+/]{40}(?![\w/.])|[\w+=-]{20,}")
 # A key has a known start, or a stretch in which letters and digits are mixed.
-_KEY = re.compile(r"^(sk-|hf_|gh._|AIza|AKIA|eyJ|xox)|(?=[a-zA-Z]{0,11}\d)(?!\d{12})[^\W_]{12}")
+_KEY = re.compile(
+    r"^(sk-|hf_|gh._|AIza|AKIA|eyJ|xox)|(?=[a-zA-Z]{0,11}\d)(?!\d{12})[^\W_]{12}|[a-z][A-Z]{2}.*/"
+)
+_NAME = re.compile(r"[a-z]*(?:[A-Z]++[a-z]{2,}+\d{0,2}+|[A-Z]\d){2,}")
 
 _Address = Annotated[str, Field(max_length=500)]
 
@@ -43,7 +51,7 @@ class Asked(_Told):
     page: _Address
     sources: list[_Address] = Field(max_length=12)
     answered: bool | None
-    """Whether the site had an answer. None where it was not searched."""
+    """Whether the site had an answer. None where it was not searched, or the model failed."""
     tokens: int | None = Field(None, ge=0, le=100_000_000)
 
 
@@ -70,7 +78,7 @@ class Keeper:
 
     async def admit(self, visitor: str) -> None:
         with counting():
-            rate = f"questions:{visitor}"
+            rate = f"questions:{_crowd_of(visitor)}"
             if not await self.counters.hold(rate, secrets.token_hex(8), 1, 60, _PER_MINUTE):
                 raise Refusal(429, "rate", "Too many requests. Wait a minute.", 10)
 
@@ -89,8 +97,8 @@ class Keeper:
                 await self._count(visitor, now // _DAY)
                 fields = {"time": now}
             for name, value in news.model_dump().items():
-                if isinstance(value, list):
-                    value = [masked(each)[:500] for each in value]
+                if name == "sources":  # The site's own addresses are public.
+                    value = [masked(each)[:500] if ":" in each else each for each in value]
                 elif name in ("question", "answer", "page", "comment"):
                     value = masked(value)[: len(value)]
                 fields[name] = value
@@ -98,13 +106,23 @@ class Keeper:
             await self.counters.keep(news.id, KeptQuestion(**fields).model_dump_json(), seconds)
 
     async def _count(self, visitor: str, day: int) -> None:
-        caps = {f"questions:{day}:{visitor}": _VISITORS_PER_DAY, f"questions:{day}": _SITES_PER_DAY}
+        site = f"questions:day:{day}"
+        caps = {f"{site}:{_crowd_of(visitor)}": _VISITORS_PER_DAY, site: _SITES_PER_DAY}
         for key, cap in caps.items():
             if await self.counters.add(key, 1, _DAY) > cap:
                 raise Refusal(429, "quota", "No more questions are kept today.")
 
 
 def masked(text: str) -> str:
-    text = _NAMED_SECRET.sub(r"\1\2[key]", text)
+    text = _NAMED_SECRET.sub(r"\1\2\3[key]", text)
     text = _MAIL.sub("[mail]", text)
-    return _LONG_WORD.sub(lambda word: "[key]" if _KEY.search(word[0]) else word[0], text)
+    return _LONG_WORD.sub(lambda word: "[key]" if _is_key(word[0]) else word[0], text)
+
+
+def _is_key(word: str) -> bool:
+    return bool(_KEY.search(word)) and not _NAME.fullmatch(word)
+
+
+def _crowd_of(visitor: str) -> int:
+    """Enough to hold one sender to a rate, and too little to say who that was."""
+    return zlib.crc32(visitor.encode()) % 1024

@@ -30,12 +30,12 @@ def as_csv(questions: Sequence[KeptQuestion]) -> str:
 
 
 def as_questions(topics: Sequence[Topic]) -> str:
-    """With the pages that were cited for each, or none where the site had no answer."""
+    """With the pages that were cited. A gap is left out: `eval` would want it to stay a gap."""
     lines = []
     for topic in topics:
         good = [each for each in topic if each.answered and each.rating != "down"]
         cited = Counter(url.partition("#")[0] for each in good for url in each.sources[:1])
         pages = [page for page, _ in cited.most_common(3) if "://" not in page]
-        if pages or all(each.answered is False for each in topic):
+        if pages:
             lines.append(json.dumps({"question": topic[0].question, "pages": pages}) + "\n")
     return "".join(lines[:_MOST_EXPORTED])

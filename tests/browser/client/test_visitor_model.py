@@ -93,6 +93,8 @@ def test_a_key_stays_while_another_source_is_tried(rig, openrouter):
     tab.call("choose", CHOICE | {"keep": True})
     tab.call("choose", {"provider": "site"})
     tab.go("b.html")
+    with pytest.raises(Error):
+        tab.call("choose", CHOICE | {"key": "another key", "model": ""})
     tab.call("choose", {"provider": "openrouter", "model": "another/model", "keep": True})
     assert tab.ask("1") == ["1", "Mine."]
     assert openrouter[0].headers["authorization"] == f"Bearer {KEY}"

@@ -15,7 +15,7 @@ const FORMULA = new RegExp(
     /\$`([^`]+)`\$/, // as a site's passages have it
     /\\\(((?:(?!\\\().){1,4000}?)\\\)/,
     // A single dollar hugs its formula, and no digit follows the second: "$5 and $10" is money.
-    /\$(?![\s$])((?:\\.|[^$\\`\n]){1,1000}?)(?<!\s)\$(?![\w$])/,
+    /\$(?![\s$]|\d[^$\\^_={]{0,200}? [a-z]{3})((?:\\.|[^$\\`\n]){1,1000}?)(?<!\s)\$(?![\w${(])/,
     /\$\$((?:(?!\$\$)[^`]){1,4000})\$\$/,
     // Without a sign of mathematics, it is an escaped [1].
     /\\\[(?=(?:(?!\\\]).){0,200}?(?:[\^=+\n]|_\{|\\[a-zA-Z]))((?:(?!\\\[).){1,4000}?)\\\]/,

@@ -60,6 +60,7 @@ const strings = {
   runStep: "Code ausprobieren",
   run: "Ausführen",
   edit: "Bearbeiten",
+  undo: "Änderungen verwerfen",
   editCode: "Der Code",
   ran: "Ohne Fehler gelaufen",
   picture: "Ein Bild, das der Code erzeugt hat",

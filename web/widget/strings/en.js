@@ -61,6 +61,7 @@ export default {
   runStep: "Try the code",
   run: "Run",
   edit: "Edit",
+  undo: "Undo edits",
   editCode: "The code",
   ran: "Ran without an error",
   picture: "A picture that the code made",

@@ -60,6 +60,7 @@ const strings = {
   runStep: "Probar el código",
   run: "Ejecutar",
   edit: "Editar",
+  undo: "Deshacer cambios",
   editCode: "El código",
   ran: "Se ejecutó sin errores",
   picture: "Una imagen creada por el código",

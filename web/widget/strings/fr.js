@@ -60,6 +60,7 @@ const strings = {
   runStep: "Essayer le code",
   run: "Exécuter",
   edit: "Modifier",
+  undo: "Annuler les modifications",
   editCode: "Le code",
   ran: "Exécuté sans erreur",
   picture: "Une image créée par le code",

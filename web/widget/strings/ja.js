@@ -59,6 +59,7 @@ const strings = {
   runStep: "コードを試す",
   run: "実行",
   edit: "編集",
+  undo: "編集を元に戻す",
   editCode: "コード",
   ran: "エラーなく実行済み",
   picture: "コードが作成した画像",

@@ -59,6 +59,7 @@ const strings = {
   runStep: "코드 실행해 보기",
   run: "실행",
   edit: "편집",
+  undo: "편집 되돌리기",
   editCode: "코드",
   ran: "오류 없이 실행됨",
   picture: "코드가 만든 그림",

@@ -60,6 +60,7 @@ const strings = {
   runStep: "Testar o código",
   run: "Executar",
   edit: "Editar",
+  undo: "Desfazer alterações",
   editCode: "O código",
   ran: "Executado sem erros",
   picture: "Uma imagem criada pelo código",

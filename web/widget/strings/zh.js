@@ -59,6 +59,7 @@ const strings = {
   runStep: "试运行代码",
   run: "运行",
   edit: "编辑",
+  undo: "撤销修改",
   editCode: "代码",
   ran: "已运行，没有错误",
   picture: "代码生成的图片",
