@@ -96,6 +96,16 @@ const watAsBytes = {
   },
 };
 
+/** One CommonJS file would have every page load esbuild's helpers for it. @type {esbuild.Plugin} */
+const highlighterAsModule = {
+  name: "highlighter-as-module",
+  setup(build) {
+    build.onLoad({ filter: /highlight\.js.lib.core\.js$/ }, async ({ path }) => ({
+      contents: (await readFile(path, "utf8")).replace("module.exports =", "export default"),
+    }));
+  },
+};
+
 /** Takes the launcher's two strings out of each language's file. @type {esbuild.Plugin} */
 const launcherStrings = {
   name: "launcher-strings",
@@ -126,7 +136,7 @@ async function bundle({ name, file, stable, options }, outdir) {
     charset: "utf8",
     legalComments: "none",
     loader: { ".wasm": "file", ".py": "text" },
-    plugins: [cssAsText, watAsBytes, launcherStrings],
+    plugins: [cssAsText, watAsBytes, highlighterAsModule, launcherStrings],
     logLevel: "warning",
     ...options,
     metafile: true,

@@ -17,7 +17,7 @@ NEWCOMERS = {
     "What is Pagehand?": "chat to a static site",
     "Is it free?": "no account",
     "Does it need a backend?": "Any static host",
-    "Who can see what my visitors ask?": "no cookies",
+    "What about privacy?": "no cookies",
     "Which license?": "MIT",
 }
 

@@ -38,7 +38,7 @@ def test_the_wheel_gives_the_python_docs_a_widget(tmp_path, page):
         page.context.on("request", lambda request: requested.append(request.url))
         widget = Widget(page).open(f"{url}tutorial/index.html")
         widget.send("How do I read a CSV file into dictionaries?")
-        expect(widget.log.locator("blockquote").first).to_be_visible()
+        expect(widget.log.locator(".result").first).to_be_visible()
         widget.log.locator('a[href*="library/csv.html#"]:visible').first.click()
         expect(page.locator(":target")).to_be_attached()
         assert page.url.startswith(f"{url}library/csv.html#")

@@ -67,8 +67,8 @@ def test_an_ordinary_chat_fetches_no_module_on_demand(visit):
 
 
 def test_the_heap_is_small_and_new_chats_leave_nothing_behind(visit, model_server):
-    model_server.script(*TURN * 23)
-    talk(visit.page, 3)
+    model_server.script(*TURN * 45)
+    talk(visit.page, 25)  # Caches fill once, over the first turns.
     before = memory_of(visit.page)
     talk(visit.page, 20)
     after = memory_of(visit.page)

@@ -298,7 +298,7 @@ async def test_by_default_one_visitor_gets_a_part_of_the_sites_day(start):
 def counted(tmp_path):
     """The site's day so far."""
     with closing(sqlite3.connect(tmp_path / "s")) as database:
-        query = "SELECT total(total) FROM counters_v1 WHERE key NOT GLOB '*:127.0.0.1'"
+        query = "SELECT total(total) FROM counters_v1 WHERE key GLOB 'agent:tokens:?????'"
         return database.execute(query).fetchone()[0]
 
 

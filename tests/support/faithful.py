@@ -119,7 +119,9 @@ def read_page(built, path):
 
     async def part(number):
         model = ScriptedModel([[call("read_page", url=path, part=number)], "Done."])
-        result = await Agent(model=model, tools=site_tools(built)).run("Read it.")
+        result = await Agent(model=model, tools=site_tools(built, search_first=False)).run(
+            "Read it."
+        )
         return next(message for message in result.messages if message.role == "tool").text
 
     async def whole():

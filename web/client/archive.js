@@ -2,7 +2,7 @@
 
 import { database } from "../common/database.js";
 import { channelFor, claimLock, inheritLock, lockName } from "../common/locks.js";
-import { runsOf } from "./hint.js";
+import { forgetResults } from "../sandbox/results.js";
 import { NAMESPACE, parsed, validHead } from "./stored.js";
 
 /** @import { PageDriver } from "./driver.js" */
@@ -53,7 +53,7 @@ export async function exportChats(driver, only) {
 export async function deleteChats(driver, only) {
   const { site } = driver;
   driver.take({ type: "deleted", only, own: true });
-  await forgetRuns(site, only).catch(() => {}); // A browser that has no caches has kept none.
+  await forgetResults(site, only).catch(() => {}); // A browser that has no caches has kept none.
   const ids = [...(await heads(driver)).keys()].filter((id) => id === (only ?? id));
   if (!ids.length && driver.chat.records) return;
   /** @type {ReturnType<typeof claimLock>[]} */
@@ -78,12 +78,5 @@ export async function deleteChats(driver, only) {
   } finally {
     clearTimeout(timer);
     release();
-  }
-}
-
-/** @param {string} site @param {string} [only] */
-async function forgetRuns(site, only) {
-  for (const name of await caches.keys()) {
-    if (name.startsWith(runsOf(site, only))) await caches.delete(name);
   }
 }

@@ -28,6 +28,3 @@ export function isUnfinished(site) {
     return false; // Storage is blocked, so nothing was kept.
   }
 }
-
-/** The name of the cache that has the results of a chat's code. @param {string} site */
-export const runsOf = (site, chat = "") => `pagehand-runs-v1 ${site} ${chat}`;

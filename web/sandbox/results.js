@@ -1,9 +1,19 @@
 // What a chat's code gave, kept beside the chat: pictures, and the reader's own edits and runs.
 
-import { BASE, runsOf } from "../client/hint.js";
+import { BASE } from "../client/hint.js";
 
 /** Where the browser keeps nothing, results last as long as the page. @type {Map<string, unknown>} */
 const unkept = new Map();
+
+/** The name of the cache that has the results of a chat's code. @param {string} site */
+const runsOf = (site, chat = "") => `pagehand-runs-v1 ${site} ${chat}`;
+
+/** @param {string} site @param {string} [only] a chat */
+export async function forgetResults(site, only) {
+  for (const name of await caches.keys()) {
+    if (name.startsWith(runsOf(site, only))) await caches.delete(name);
+  }
+}
 
 /** A first line's indent is part of the code. @param {string} code */
 const exact = (code) => code.replace(/^\n+/, "").trimEnd();

@@ -170,7 +170,7 @@ def test_misuse_is_an_error_that_names_the_remedy(rig):
         ];
     }""")
     assert messages[0] == ["One.", "Two."]
-    expected = ["empty", "prompt_chars", "not open", "execute function", "page_tool"]
+    expected = ["empty", "Shorten it", "not open", "execute function", "page_tool"]
     for message, words in zip(messages[1:], expected, strict=True):
         assert words in message
 
