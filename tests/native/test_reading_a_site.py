@@ -166,6 +166,13 @@ def test_a_chapters_own_list_of_pages_keeps_its_caption(tmp_path):
     assert read["1.html"] == "# Part\n\nContents\n\n- [On step 1](s1.html)"
 
 
+def test_a_menus_heading_goes_with_the_menu(tmp_path):
+    menu = '<ul><li><a href="0.html">First</a><li><a href="1.html">Second</a></ul>'
+    page = "<h1>Cake {0}</h1><h2>Oven</h2><p>Hot.<h2>With cake {0}</h2>{1}<h2>Links</h2>{1}"
+    read = markdown_by_path(tmp_path, {f"{n}.html": page.format(n, menu) for n in range(3)})
+    assert read["2.html"] == "# Cake 2\n\n## Oven\n\nHot.\n\n## With cake 2"
+
+
 async def test_contact_details_in_a_footer_are_found(tmp_path):
     footer = '<footer><p>Open 9-5<p><a href="mailto:a@b.org">orders@bakery.example</a></footer>'
     files = {f"{n}.html": f"<h1>Cake {n}</h1><p>Baked.</p>{footer}" for n in range(3)}

@@ -32,6 +32,8 @@ def visitor_origins(inference: Iterable[str | Model]) -> list[str]:
 def visitor_model(provider: str, model: str, key: str = "", base_url: str = "") -> Model:
     """Only a local server's address can be chosen, so a key can go nowhere but to its provider."""
     model = model.strip()
+    if not model and provider != "local":  # A local server may have but one.
+        raise ValueError("The model has no name. Give one that the provider lists.")
     effort = "low" if reasons(model) else None
     match provider:
         case "openrouter":

@@ -26,6 +26,9 @@ def settle_places(contents: list[Content]) -> None:
             _mark_what_leads_in(content.blocks)
     doubts = [list(_in_doubt(content)) for content in contents]
     counts = Counter(text for page in doubts for text in {text for _, text, _ in page})
+    headings = Counter(
+        text for each in contents for text in {b.text for b in each.blocks if b.kind == "heading"}
+    )
     everywhere = max(2, _NEARLY_ALL * len(contents))
 
     def is_shared(block: Block, text: str, is_links: bool) -> bool:
@@ -56,7 +59,19 @@ def settle_places(contents: list[Content]) -> None:
                 dropped.add(id(block))
             elif is_template:
                 kept.add(text)
+        emptied = _emptied_headings(content.blocks, dropped)
+        dropped |= {id(heading) for heading in emptied if headings[heading.text] >= everywhere}
         content.blocks = [block for block in content.blocks if id(block) not in dropped]
+
+
+def _emptied_headings(blocks: list[Block], dropped: set[int]) -> Iterator[Block]:
+    """Those that lose all that stood below them, as "Links" does above a menu."""
+    starts = [n for n, block in enumerate(blocks) if block.kind == "heading"]
+    for start, end in pairwise([*starts, len(blocks)]):
+        below = blocks[start + 1 : end]
+        has_subsection = end < len(blocks) and blocks[end].level > blocks[start].level
+        if below and not has_subsection and all(id(block) in dropped for block in below):
+            yield blocks[start]
 
 
 def _mark_what_leads_in(blocks: list[Block]) -> None:

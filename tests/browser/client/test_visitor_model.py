@@ -93,7 +93,7 @@ def test_a_key_stays_while_another_source_is_tried(rig, openrouter):
     tab.call("choose", CHOICE | {"keep": True})
     tab.call("choose", {"provider": "site"})
     tab.go("b.html")
-    with pytest.raises(Error):
+    with pytest.raises(Error, match="no name"):
         tab.call("choose", CHOICE | {"key": "another key", "model": ""})
     tab.call("choose", {"provider": "openrouter", "model": "another/model", "keep": True})
     assert tab.ask("1") == ["1", "Mine."]
