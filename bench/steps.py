@@ -137,7 +137,7 @@ def measure_growth(page, server):
         server.script(*[Call("add", {"a": 1, "b": 2}), ["It is ", "3."]] * turns)
         talk(page, turns)
         done += turns
-        references, objects, heap = memory_of(page).values()
+        references, objects, heap, _ = memory_of(page).values()
         print(f"{done:<36,}{references:>18,}{objects:>18,}{heap / 1e6:>18.0f}")
 
 

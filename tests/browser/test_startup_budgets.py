@@ -72,7 +72,9 @@ def test_the_heap_is_small_and_new_chats_leave_nothing_behind(visit, model_serve
     before = memory_of(visit.page)
     talk(visit.page, 20)
     after = memory_of(visit.page)
-    assert after["heap"] == before["heap"] <= 48e6
+    assert after["heap"] <= 48e6
+    # The heap grows by a fifth at a time, so its size says little of what was added.
+    assert after["used"] - before["used"] < 1e6
     # One leak in each turn would be twenty. The last turn's ending may still be in flight.
     assert after["references"] - before["references"] < 20
     assert after["objects"] - before["objects"] < 20

@@ -33,6 +33,6 @@ def memory_of(page):
 any(type(each).__name__ == "Host" and each._chats for each in gc.get_objects())`;
         while (pyodide.runPython(open)) await new Promise((resolve) => setTimeout(resolve, 20));
         const objects = pyodide.runPython("import gc; gc.collect(); len(gc.get_objects())");
-        const { _hiwire_num_refs, HEAP8 } = pyodide._module;
-        return { references: _hiwire_num_refs(), objects, heap: HEAP8.length };
+        const { _hiwire_num_refs, _sbrk, HEAP8 } = pyodide._module;
+        return { references: _hiwire_num_refs(), objects, heap: HEAP8.length, used: _sbrk(0) };
     }""")
